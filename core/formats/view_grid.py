@@ -1,0 +1,139 @@
+"""A light field stored as one picture a view, with its place on the grid in the file name."""
+
+import configparser
+import math
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import read_bytes
+from ..light_field import Layout, LightField
+from .pictures import load_lazily, picture_files
+from .settings import read_settings
+
+Places = dict[tuple[int, int], Path]  # by first and second index
+
+_POSITION = r"_+-?\d+\.\d+"
+_TWO_INDICES = r"(?P<first>\d+)[_\-x. ]+(?P<second>\d+)"
+_SCHEMES = (
+    (
+        Layout("JPEG Pleno", "right", "down"),
+        re.compile(r"(?P<first>\d{3})_(?P<second>\d{3})\.p[pg]m", re.I),
+    ),
+    (
+        Layout("Stanford", "up", "left"),
+        re.compile(rf"(?P<head>.*\D)?{_TWO_INDICES}{_POSITION}{_POSITION}.*", re.I),
+    ),
+    (
+        Layout("Row and column", "down", "right"),
+        re.compile(
+            r"(?P<head>.*\D)?r(?:ow)?_?(?P<first>\d+)[_\- ]*c(?:ol)?_?(?P<second>\d+)\.\w+", re.I
+        ),
+    ),
+    (
+        Layout("Row and column", "down", "right"),
+        re.compile(rf"(?P<head>.*\D)?{_TWO_INDICES}(?P<tail>\D*)\.\w+", re.I),
+    ),
+)
+_HCI = Layout("HCI", "down", "right")
+_HCI_NAME = re.compile(r"input_Cam(\d+)\.\w+", re.I)
+
+
+def read(folder: Path) -> LightField | None:
+    if not folder.is_dir():
+        return None
+    files = picture_files(folder)
+    if not (found := _hci_places(folder, files) or _named_places(folder, files)):
+        return None
+    layout, places = found
+    settings = read_settings(folder)
+    if settings.grid:
+        layout = Layout("scene.toml", settings.grid.first, settings.grid.second)
+    table = layout.arrange(_complete_table(folder, places))
+    pictures = load_lazily(list(table.ravel()), folder)
+    usual = pictures[len(pictures) // 2]
+    if odd := next((picture for picture in pictures if picture.size != usual.size), None):
+        sizes = "is {}x{} pixels, but {} is {}x{}".format(*odd.size, usual.path.name, *usual.size)
+        raise InputError(odd.path, f"{sizes}. A light field's views must have one size.")
+    others = len(files) - len(places)
+    notes = [f"pictures that are not views of the grid were left out: {others}"] if others else []
+    calibration = settings.rig.model_dump(exclude_none=True) if settings.rig else None
+    return LightField(folder, pictures, table.shape, layout, calibration, notes)
+
+
+def _named_places(folder: Path, files: list[Path]) -> tuple[Layout, Places] | None:
+    """The largest family of names that differ only in two indices, if it looks like a grid."""
+    families: dict[tuple[Layout, str, str], list[tuple[tuple[int, int], Path]]] = defaultdict(list)
+    for file in files:
+        for layout, pattern in _SCHEMES:
+            if match := pattern.fullmatch(file.name):
+                parts = match.groupdict("")
+                family = layout, parts.get("head", "").lower(), parts.get("tail", "").lower()
+                families[family].append(((int(parts["first"]), int(parts["second"])), file))
+                break
+    grids = [(key, named) for key, named in families.items() if _is_grid(dict(named), len(files))]
+    if not grids:
+        return None
+    grids.sort(key=lambda grid: -len(grid[1]))
+    (layout, _, _), named = grids[0]
+    places = dict(named)
+    rivals = [file for place, file in named if places[place] != file]
+    rivals += [other[0][1] for _, other in grids[1:] if len(other) == len(named)]
+    if rivals:
+        message = f"holds more than one set of views, such as {rivals[0].name}."
+        raise InputError(folder, f"{message} Keep each set in a folder of its own.")
+    return layout, places
+
+
+def _is_grid(places: Places, file_count: int) -> bool:
+    """Tells a grid, even one with holes, from photos that are named by date or by serial."""
+    firsts, seconds = (sorted(set(axis)) for axis in zip(*places, strict=True))
+    if len(places) < max(2, file_count / 4) or max(firsts[-1], seconds[-1]) > 999:
+        return False
+    if min(len(firsts), len(seconds)) == 1:
+        return len(places) == len(_even_steps(firsts)) * len(_even_steps(seconds))
+    return len(places) > 0.6 * len(firsts) * len(seconds)
+
+
+def _even_steps(indices: list[int]) -> range:
+    return range(indices[0], indices[-1] + 1, math.gcd(*np.diff(indices)) or 1)
+
+
+def _hci_places(folder: Path, files: list[Path]) -> tuple[Layout, Places] | None:
+    numbered = {int(match[1]): file for file in files if (match := _HCI_NAME.fullmatch(file.name))}
+    if len(numbered) < 2:
+        return None
+    rows = cols = math.isqrt(max(numbered)) + 1
+    if (config := folder / "parameters.cfg").exists():
+        parser = configparser.ConfigParser(strict=False, interpolation=None)
+        try:
+            parser.read_string(read_bytes(config).decode("utf-8-sig"))
+            rows = parser.getint("extrinsics", "num_cams_y", fallback=rows)
+            cols = parser.getint("extrinsics", "num_cams_x", fallback=cols)
+        except (configparser.Error, ValueError) as error:
+            raise InputError(config, "is not an HCI parameter file. Restore it.") from error
+    if min(rows, cols) < 1 or max(numbered) >= rows * cols:
+        raise InputError(config, f"says {rows}x{cols} views, but there are more. Correct it.")
+    if len(numbered) < rows * cols:
+        missing = next(n for n in range(rows * cols) if n not in numbered)
+        message = f"input_Cam{missing:03d} is missing from its {rows}x{cols} grid."
+        raise InputError(folder, f"{message} Restore that view.")
+    return _HCI, {divmod(number, cols): file for number, file in numbered.items()}
+
+
+def _complete_table(folder: Path, places: Places) -> np.ndarray:
+    """(first, second) array of paths."""
+    firsts, seconds = (_even_steps(sorted(set(axis))) for axis in zip(*places, strict=True))
+    missing = [(a, b) for a in firsts for b in seconds if (a, b) not in places]
+    if missing:
+        example = next(iter(places.values())).name
+        raise InputError(
+            folder,
+            f"the view with indices {missing[0][0]}, {missing[0][1]} is missing "
+            f"({len(missing)} of {len(firsts) * len(seconds)} in all; "
+            f"the others are named like {example}). Restore the full grid.",
+        )
+    return np.array([[places[a, b] for b in seconds] for a in firsts], object)

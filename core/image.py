@@ -1,0 +1,112 @@
+"""Pictures as integer samples at their own bit depth, and their files."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from .camera import MAX_SIDE
+from .errors import InputError
+from .files import read_bytes, write_bytes
+
+SUFFIXES = {".png", ".jpg", ".jpeg", ".ppm", ".pgm", ".pnm", ".bmp", ".tif", ".tiff", ".webp"}
+
+_GAP = rb"(?:\s|#[^\n]*\n)+"
+_NETPBM_PEAK = re.compile(rb"P[2356]" + (_GAP + rb"\d+") * 2 + _GAP + rb"(\d+)")
+
+PIL.Image.MAX_IMAGE_PIXELS = None  # picture_size() applies this project's own limit
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # failures become InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    samples: np.ndarray  # (H, W, 3) RGB; uint8 up to a peak of 255, else uint16
+    peak: int  # the sample that means white
+
+    @property
+    def bits(self) -> int:
+        return self.peak.bit_length()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.samples.shape[1], self.samples.shape[0]
+
+    @property
+    def nbytes(self) -> int:
+        return self.samples.nbytes
+
+    def to_float(self) -> np.ndarray:
+        """(H, W, 3) float32, with white at 1."""
+        return np.divide(self.samples, self.peak, dtype=np.float32)
+
+    def luma(self) -> np.ndarray:
+        """(H, W) float32, with white at 1."""
+        return np.divide(cv2.cvtColor(self.samples, cv2.COLOR_RGB2GRAY), self.peak, dtype="f4")
+
+    def level(self) -> float:
+        """The mean sample, with white at 1."""
+        return sum(cv2.mean(self.samples)[:3]) / 3 / self.peak
+
+
+def sample_type(peak: int) -> type[np.uint8] | type[np.uint16]:
+    return np.uint8 if peak < 256 else np.uint16
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    """Width and height, from the header alone."""
+    try:
+        with PIL.Image.open(path) as header:
+            size = header.size
+    except (OSError, ValueError) as error:
+        raise _damaged(path) from error
+    if max(size) > MAX_SIDE:
+        raise InputError(path, f"is larger than {MAX_SIDE} pixels a side. Crop or reduce it.")
+    return size
+
+
+def read_image(path: Path, bits: int | None = None) -> Image:
+    """Decode without rescaling. `bits` says how many bits of a 16-bit file are in use."""
+    content = read_bytes(path)
+    try:
+        samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    except cv2.error as error:
+        raise _damaged(path) from error
+    if samples is None:
+        raise _damaged(path)
+    if samples.dtype not in (np.uint8, np.uint16):
+        raise InputError(path, f"holds {samples.dtype} samples. Save it with 8 to 16 bits.")
+    peak = full = int(np.iinfo(samples.dtype).max)
+    if bits and full > 255:
+        peak = 2**bits - 1
+    elif header := _NETPBM_PEAK.match(content):
+        peak = int(header[1])
+    rgb = cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB if samples.ndim == 2 else cv2.COLOR_BGR2RGB)
+    if samples.ndim == 3 and samples.shape[2] == 4 and samples[..., 3].min() < peak:
+        # Over black, the engine's background.
+        rgb = np.rint(rgb * (samples[..., 3:] / peak)).astype(rgb.dtype)
+    if peak < full and rgb.max() > peak:
+        raise InputError(path, f"has samples above its peak of {peak}. Check its bit depth.")
+    rgb = rgb.astype(sample_type(peak), copy=False)
+    rgb.flags.writeable = False  # shared through the cache
+    return Image(rgb, peak)
+
+
+def encode_image(image: Image, suffix: str) -> bytes:
+    """The bytes of a picture file. PPM records the peak; the others need 8 or 16 bits."""
+    if suffix == ".ppm":
+        header = "P6\n{} {}\n{}\n".format(*image.size, image.peak)
+        return header.encode() + image.samples.astype(">u2" if image.bits > 8 else "u1").tobytes()
+    if image.bits not in (8, 16):
+        raise ValueError(f"{suffix} cannot record a peak of {image.peak}")
+    return cv2.imencode(suffix, cv2.cvtColor(image.samples, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def write_image(path: Path, image: Image) -> None:
+    write_bytes(path, encode_image(image, path.suffix.lower()))
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(path, "is cut short, damaged or not a picture. Copy or export it again.")

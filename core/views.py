@@ -1,0 +1,79 @@
+"""Sets of pictures, loaded lazily: a capture, a plain folder or a single picture."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .cache import CACHE
+from .camera import Camera
+from .image import Image
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """One stored view."""
+
+    name: str
+    path: Path
+    size: tuple[int, int]  # width, height
+    decode: Callable[[], Image]
+
+    def image(self, keep: bool = True) -> Image:
+        """Decode through the cache. A single pass over many views should not `keep` them."""
+        return CACHE.get(self, self.decode) if keep else CACHE.peek(self) or self.decode()
+
+
+class Views:
+    """Pictures, with one camera each if they are a capture."""
+
+    def __init__(
+        self,
+        path: Path,
+        pictures: Sequence[Picture],
+        cameras: Sequence[Camera] = (),
+        notes: Sequence[str] = (),
+    ) -> None:
+        self.path = path
+        self.pictures = tuple(pictures)
+        self._cameras = tuple(cameras)
+        self.notes = tuple(notes)  # what the reader assumed or skipped
+
+    def __len__(self) -> int:
+        return len(self.pictures)
+
+    @property
+    def kind(self) -> str:
+        return "capture" if self._cameras else "images"
+
+    @property
+    def cameras(self) -> tuple[Camera, ...]:
+        return self._cameras
+
+    @property
+    def names(self) -> list[str]:
+        return [picture.name for picture in self.pictures]
+
+    @property
+    def home(self) -> int:
+        """The view to show first."""
+        return 0
+
+    @property
+    def peak(self) -> int:
+        return self.pictures[self.home].image().peak
+
+    def view_at(self, camera: Camera) -> int | None:
+        """The view that was taken with this camera, if any."""
+        return next((i for i, own in enumerate(self.cameras) if own.matches(camera)), None)
+
+    def describe(self) -> dict[str, object]:
+        width, height = self.pictures[self.home].size
+        return {
+            "kind": self.kind,
+            "views": len(self),
+            "rows": None,
+            "cols": None,
+            "width": width,
+            "height": height,
+            "bits": self.peak.bit_length(),
+        }

@@ -1,0 +1,71 @@
+"""The one source of pixels for the window, exports and scores."""
+
+import importlib
+import threading
+from functools import cached_property
+from typing import Protocol
+from weakref import WeakKeyDictionary
+
+from ..core.camera import Camera
+from ..core.errors import InputError, PlenoscopeError
+from ..core.frame import Frame
+from ..core.light_field import LightField
+from ..core.rays import PINHOLE, Lens
+from ..core.scene import Scene
+from ..core.splats import Splats
+from . import context
+from .splats import cuda
+
+BACKENDS = ("auto", "cpu", "gl", "cuda")
+
+
+class Rasteriser(Protocol):
+    def render(self, camera: Camera) -> Frame: ...
+
+
+class Engine:
+    """Thread-safe. `backend` chooses how splats are drawn; light fields always use a shader."""
+
+    def __init__(self, backend: str = "auto") -> None:
+        if backend not in BACKENDS:
+            raise PlenoscopeError(f"There is no back end {backend!r}. Use {', '.join(BACKENDS)}.")
+        if backend == "gl":
+            context.require()
+        elif backend == "cuda":
+            cuda.require()
+        self._asked = backend
+        self._rasterisers: WeakKeyDictionary[Splats, Rasteriser] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    @cached_property
+    def backend(self) -> str:
+        """`auto` is `gl` on a GPU, and `cpu` where OpenGL is software or missing."""
+        if self._asked != "auto":
+            return self._asked
+        return "gl" if context.is_hardware(context.renderer()) else "cpu"
+
+    def render(
+        self, scene: Scene, camera: Camera, lens: Lens = PINHOLE, draft: bool = False
+    ) -> Frame:
+        """The scene as the camera sees it. At a stored view, that is the file's pixels.
+
+        `lens` and `draft` (quicker and rougher) apply to light fields.
+        """
+        if isinstance(scene, Splats):
+            return self._rasteriser(scene).render(camera)
+        view = scene.view_at(camera)
+        if view is not None and not (lens.aperture > 0 and isinstance(scene, LightField)):
+            return Frame(scene.pictures[view].image())
+        if not isinstance(scene, LightField):
+            raise InputError(scene.path, "has no picture from this camera. Use one of its own.")
+        context.require()
+        from . import light_field
+
+        return light_field.render(scene, camera, lens, draft)
+
+    def _rasteriser(self, splats: Splats) -> Rasteriser:
+        with self._lock:
+            if splats not in self._rasterisers:
+                module = importlib.import_module(f".splats.{self.backend}", __package__)
+                self._rasterisers[splats] = module.Rasteriser(splats)
+            return self._rasterisers[splats]

@@ -1,0 +1,1 @@
+"""Makes things to compare: coded and interpolated light fields, and the demo."""

@@ -1,0 +1,130 @@
+"""Builds the demo: a still life as a light field, and four imperfect versions of it."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from ...core.errors import InputError
+from ...core.files import read_bytes, write_bytes
+from ...core.formats import open_scene, ply
+from ...core.light_field import LightField
+from ..context import NoOpenGLError
+from ..engine import Engine
+from .coding import code_with_x265
+from .field_folder import write_field
+from .interpolation import interpolate
+from .still_life.discs import derive_splats
+from .still_life.faults import damage
+from .still_life.studio import Studio, demo_rig
+
+_VERSION = 1  # raise it when the pictures change, so that older demos are rebuilt
+_MARKER = ".plenoscope-demo.json"
+_REFERENCE = "reference"
+_TESTS = ("interpolated", "x265", "splats.ply", "splats-damaged.ply")
+_KEY_STEP = 4  # views
+_CRF = 32
+
+
+@dataclass(frozen=True)
+class Demo:
+    reference: Path
+    tests: tuple[Path, ...]  # interpolated (only with OpenGL), x265, splats, damaged splats
+
+
+class _Marker(BaseModel):
+    """Written empty before the first file, to claim the names, and in full after the last."""
+
+    recipe: tuple[int, int, int] | None = None  # version, width, views a side
+    sizes: dict[str, int] = {}  # bytes, by path within the folder
+
+
+def build_demo(
+    folder: Path,
+    engine: Engine,
+    progress: Callable[[str, int, int], None],
+    width: int = 720,
+    side: int = 9,
+) -> Demo:
+    """Build it in `folder`, unless it is there already. It has `side` x `side` views.
+
+    `progress` gets the stage's label, and how many of its steps are done out of how many.
+    """
+    recipe, marker = (_VERSION, width, side), _read_marker(folder)
+    complete = marker and marker.recipe == recipe and marker.sizes.keys() <= _sizes(folder).keys()
+    if not complete:
+        _refuse_to_overwrite(folder, marker)
+        write_bytes(folder / _MARKER, _Marker().model_dump_json().encode())
+        _build(folder, engine, progress, width, side)
+        marker = _Marker(recipe=recipe, sizes=_sizes(folder))
+        write_bytes(folder / _MARKER, marker.model_dump_json().encode())
+    tests = (folder / name for name in _TESTS)
+    return Demo(folder / _REFERENCE, tuple(test for test in tests if test.exists()))
+
+
+def _build(
+    folder: Path, engine: Engine, progress: Callable[[str, int, int], None], width: int, side: int
+) -> None:
+    reference, interpolated, coded, clean, damaged = (folder / n for n in (_REFERENCE, *_TESTS))
+    rig, reach = demo_rig(width), (side - 1) / 2
+    progress("Lighting the scene", 0, 1)
+    studio = Studio(rig)
+    progress("Lighting the scene", 1, 1)
+
+    # Mostly work for one core, so it goes on beside the other stages.
+    background = ThreadPoolExecutor(1, "plenoscope-demo")
+    derived = background.submit(derive_splats, studio, rig, reach, engine)
+    background.shutdown(wait=False)
+
+    cameras = (rig.camera(col - reach, row - reach) for row in range(side) for col in range(side))
+    views = enumerate(partial(studio.photograph, camera) for camera in cameras)
+    write_field(reference, (side, side), rig, views, partial(progress, "Rendering the views"))
+    field = open_scene(reference)
+    assert isinstance(field, LightField)
+
+    with suppress(NoOpenGLError):
+        interpolate(field, _KEY_STEP, interpolated, engine, partial(progress, "Interpolating"))
+    code_with_x265(field, coded, _CRF, "superfast", partial(progress, "Coding with x265"))
+
+    progress("Making splats", 0, 1)
+    splats = derived.result()
+    ply.write(clean, splats)
+    ply.write(damaged, damage(splats, rig, reach))
+    progress("Making splats", 1, 1)
+
+
+def _read_marker(folder: Path) -> _Marker | None:
+    if not os.path.lexists(path := folder / _MARKER):
+        return None
+    try:
+        return _Marker.model_validate_json(read_bytes(path))
+    except ValidationError as error:
+        raise _in_the_way(path) from error
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    """Of the files at and under the demo's names."""
+    tops = [folder / name for name in (_REFERENCE, *_TESTS)]
+    paths = [path for top in tops for path in (top, *top.glob("[!.]*")) if path.is_file()]
+    return {path.relative_to(folder).as_posix(): path.stat().st_size for path in paths}
+
+
+def _refuse_to_overwrite(folder: Path, marker: _Marker | None) -> None:
+    if marker is None:
+        foreign = [name for name in (_REFERENCE, *_TESTS) if os.path.lexists(folder / name)]
+    elif marker.recipe:  # a finished demo may have been added to or edited since
+        foreign = [name for name, size in _sizes(folder).items() if marker.sizes.get(name) != size]
+    else:
+        foreign = []
+    if foreign:
+        raise _in_the_way(folder / foreign[0])
+
+
+def _in_the_way(path: Path) -> InputError:
+    message = "is in the demo's way, and the demo did not write it."
+    return InputError(path, f"{message} Move it, or choose another folder.")

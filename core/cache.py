@@ -20,11 +20,15 @@ T = TypeVar("T", bound=Sized)
 class Cache:
     """Drops the least recently used entries to stay within `budget` bytes. Thread-safe."""
 
-    def __init__(self, budget: int) -> None:
-        self.budget = budget
+    def __init__(self, budget: int | None = None) -> None:
+        self._budget = budget
         self.used = 0
         self._entries: OrderedDict[Hashable, Any] = OrderedDict()
         self._lock = threading.Lock()
+
+    @property
+    def budget(self) -> int:
+        return _users_budget() if self._budget is None else self._budget
 
     def peek(self, key: Hashable) -> Any | None:
         with self._lock:
@@ -50,11 +54,11 @@ class Cache:
             self.used = 0
 
 
-def _budget() -> int:
+def _users_budget() -> int:
     text = os.environ.get("PLENOSCOPE_CACHE_MB", "2048")
     if not text.isdecimal():
         raise PlenoscopeError(f"PLENOSCOPE_CACHE_MB is {text!r}. Set it to a number of megabytes.")
     return int(text) << 20
 
 
-CACHE = Cache(_budget())
+CACHE = Cache()

@@ -38,6 +38,16 @@ class Image:
     def nbytes(self) -> int:
         return self.samples.nbytes
 
+    def rows(self) -> np.ndarray:
+        """(H, 3 W), contiguous and read-only: one type for kernels, so that they compile once."""
+        rows = np.ascontiguousarray(self.samples).reshape(len(self.samples), -1)
+        rows.flags.writeable = False
+        return rows
+
+    def equals(self, other: "Image", mask: np.ndarray | None = None) -> bool:
+        where = None if mask is None else mask.view(np.uint8)
+        return cv2.norm(self.samples, other.samples, cv2.NORM_INF, where) == 0
+
     def to_float(self) -> np.ndarray:
         """(H, W, 3) float32, with white at 1."""
         return np.divide(self.samples, self.peak, dtype=np.float32)
@@ -55,6 +65,12 @@ def sample_type(peak: int) -> type[np.uint8] | type[np.uint16]:
     return np.uint8 if peak < 256 else np.uint16
 
 
+def same_shape(a: tuple[int, int], b: tuple[int, int]) -> bool:
+    """Whether one size is a scaled copy of the other, allowing for rounding."""
+    (width, height), (full_width, full_height) = sorted([a, b])
+    return abs(height - full_height * width / full_width) <= 2
+
+
 def picture_size(path: Path) -> tuple[int, int]:
     """Width and height, from the header alone."""
     try:
@@ -70,6 +86,8 @@ def picture_size(path: Path) -> tuple[int, int]:
 def read_image(path: Path, bits: int | None = None) -> Image:
     """Decode without rescaling. `bits` says how many bits of a 16-bit file are in use."""
     content = read_bytes(path)
+    if content.startswith(b"\x89PNG") and content.rfind(b"IEND") < 0:
+        raise _damaged(path)  # before libpng prints a message of its own
     try:
         samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     except cv2.error as error:

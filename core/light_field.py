@@ -25,6 +25,11 @@ class Layout(NamedTuple):
     first: Direction
     second: Direction
 
+    @property
+    def declared(self) -> bool:
+        """Whether the user stated it, rather than the names suggesting it."""
+        return self.scheme == "scene.toml"
+
     def arrange(self, by_index: np.ndarray) -> np.ndarray:
         """Turn a table ordered by the two indices into rows going down and columns going right."""
         flips = [-1 if direction in ("left", "up") else 1 for direction in self[1:]]
@@ -76,6 +81,7 @@ class LightField(Views):
         self.rows, self.cols = shape
         self.layout = layout
         self.calibration = calibration or {}  # the rig's fields that are known
+        self.off_centre = (0, 0)  # 1 where `central` could not centre the rows or the columns
         self._rig_owner: LightField | None = None
 
     @property
@@ -156,14 +162,15 @@ class LightField(Views):
             message = f"has {self.rows}x{self.cols} views, so no central {count}x{count}."
             raise InputError(self.path, f"{message} Ask for fewer.")
         top, left = (self.rows - rows) // 2, (self.cols - cols) // 2
-        note = None
-        if (self.rows - rows) % 2 or (self.cols - cols) % 2:
-            note = f"{count}x{count} views cannot be centred; they lie half a view up or left"
-        table = np.arange(len(self)).reshape(self.shape)
-        return self.select(table[top : top + rows, left : left + cols], note)
+        off_centre = (self.rows - rows) % 2, (self.cols - cols) % 2
+        note = f"{count}x{count} views cannot be centred; they lie half a view up or left"
+        table = np.arange(len(self)).reshape(self.shape)[top : top + rows, left : left + cols]
+        field = self.select(table, note if any(off_centre) else None)
+        field.off_centre = off_centre
+        return field
 
     def in_rig_of(self, other: "LightField") -> "LightField":
-        field = LightField(self.path, self.pictures, self.shape, self.layout, notes=self.notes)
+        field = self.select(np.arange(len(self)).reshape(self.shape))
         field._rig_owner = other
         return field
 

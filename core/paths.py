@@ -1,25 +1,37 @@
 """Paths: sequences of named cameras."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from .camera import Camera
+from .errors import InputError, PlenoscopeError
 from .light_field import LightField
 from .orbit import Orbit
+from .scene import Scene
 from .splats import Splats
 from .views import Views
 
+PATHS = ("serpentine", "orbit", "cameras")
 DEFAULT_LENS = Camera.with_fov(1280, 720)  # for splats that come with no cameras
 VIEWS_PER_SECOND = 10  # along stored views
+ORBIT_RATE = 30  # frames a second
 ORBIT_FRAMES = 120
-ORBIT_FRAMES_PER_SECOND = 30
 
 
-class Stop(NamedTuple):
-    name: str
-    camera: Camera
+@dataclass(frozen=True)
+class Track:
+    cameras: dict[str, Camera]  # in order
+    rate: int = VIEWS_PER_SECOND  # cameras a second
+    path: Path | None = None  # where the cameras were read from
+    views: Views | None = None  # the scene there, if it has pictures
+
+    @property
+    def field(self) -> LightField | None:
+        return self.views if isinstance(self.views, LightField) else None
 
 
 def serpentine(rows: int, cols: int) -> list[int]:
@@ -29,30 +41,55 @@ def serpentine(rows: int, cols: int) -> list[int]:
     return table.ravel().tolist()
 
 
-def view_order(views: Views) -> list[int]:
-    """The order in which stored views are played and plotted."""
-    return serpentine(*views.shape) if isinstance(views, LightField) else list(range(len(views)))
+def stored_track(views: Views) -> Track:
+    if not views.cameras:
+        raise InputError(views.path, "has no cameras. Use a COLMAP capture or a light field.")
+    return Track(dict(zip(views.names, views.cameras, strict=True)), path=views.path, views=views)
 
 
-def stored_path(views: Views) -> list[Stop]:
-    return [Stop(name, camera) for name, camera in zip(views.names, views.cameras, strict=True)]
-
-
-def orbit_path(start: Orbit, frames: int = ORBIT_FRAMES) -> list[Stop]:
+def orbit_track(start: Orbit, frames: int = ORBIT_FRAMES) -> Track:
     """One turn about the up axis through the pivot."""
-    return _numbered([start.turned(math.tau * i / frames, 0).camera for i in range(frames)])
+    cameras = [start.turned(math.tau * i / frames, 0).camera for i in range(frames)]
+    return Track(_numbered(cameras), ORBIT_RATE)
 
 
-def default_orbit(splats: Splats, frames: int = ORBIT_FRAMES) -> list[Stop]:
-    return orbit_path(Orbit.framing(splats, DEFAULT_LENS), frames)
+def default_orbit(splats: Splats, frames: int = ORBIT_FRAMES) -> Track:
+    return orbit_track(Orbit.framing(splats, DEFAULT_LENS), frames)
 
 
-def grid_orbit(field: LightField, frames: int = ORBIT_FRAMES) -> list[Stop]:
+def grid_orbit(field: LightField, frames: int = ORBIT_FRAMES) -> Track:
     """An ellipse in the grid's plane, clear of the corners, which lenslet cameras leave black."""
     angles = np.arange(frames) * math.tau / frames
     offsets = 0.8 * field.reach * np.column_stack([np.cos(angles), np.sin(angles)])
-    return _numbered([field.rig.camera(u, v) for u, v in offsets])
+    return Track(_numbered([field.rig.camera(u, v) for u, v in offsets]), ORBIT_RATE, views=field)
 
 
-def _numbered(cameras: list[Camera]) -> list[Stop]:
-    return [Stop(f"orbit_{i:03d}", camera) for i, camera in enumerate(cameras)]
+def named_path(
+    name: str, scene: Scene, given: Track | None = None, frames: int = ORBIT_FRAMES
+) -> Track:
+    """One of PATHS for a scene, over the `given` cameras or else its own."""
+    if name not in PATHS:
+        raise PlenoscopeError(f"There is no path {name!r}. Use {', '.join(PATHS)}.")
+    track = given or (stored_track(scene) if isinstance(scene, Views) else None)
+    field = track.field if track else None
+    if name == "cameras" and track:
+        return track
+    if name == "serpentine" and field is not None:
+        return Track(_numbered([field.cameras[v] for v in serpentine(*field.shape)]), views=field)
+    if name == "orbit" and field is not None:
+        return grid_orbit(field, frames)
+    if name == "orbit" and isinstance(scene, Splats):
+        if track is None:
+            return default_orbit(scene, frames)
+        cameras = list(track.cameras.values())
+        return orbit_track(Orbit.among(cameras, cameras[0], scene), frames)
+    if isinstance(scene, Splats):
+        source = "LIGHT_FIELD" if name == "serpentine" else "CAPTURE"
+        raise InputError(
+            scene.path, f"has no cameras for the path {name!r}. Add --cameras {source}."
+        )
+    raise InputError(scene.path, "has pictures only at its own cameras. Use --path cameras.")
+
+
+def _numbered(cameras: Sequence[Camera]) -> dict[str, Camera]:
+    return {f"frame_{i:04d}": camera for i, camera in enumerate(cameras)}

@@ -1,11 +1,13 @@
 """Where a free camera's rays fall in a light field, and the lens that gathers them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from .camera import Camera
 from .disparity import cell_at, cell_centre, disparity_map
+from .errors import PlenoscopeError
 from .light_field import LightField
 
 
@@ -15,6 +17,10 @@ class Lens:
 
     aperture: float = 0.0  # radius, in views
     focus: float | None = None  # disparity of the sharp plane; None is the field's middle
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.aperture < math.inf and math.isfinite(self.focus or 0)):
+            raise PlenoscopeError("The aperture must be 0 or more, and it and the focus finite.")
 
     def focus_in(self, field: LightField) -> float:
         return field.disparity.middle if self.focus is None else self.focus

@@ -43,6 +43,11 @@ class Splats:
         return "splats"
 
     @property
+    def peak(self) -> int:
+        """Splats have no bit depth of their own; their pictures get 8 bits."""
+        return 255
+
+    @property
     def sh_degree(self) -> int:
         return math.isqrt(self.sh.shape[1]) - 1
 

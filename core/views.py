@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from .cache import CACHE
 from .camera import Camera
+from .errors import InputError
 from .image import Image
 
 
@@ -17,10 +19,17 @@ class Picture:
     path: Path
     size: tuple[int, int]  # width, height
     decode: Callable[[], Image]
+    rectify: Callable[[Image], Image] = lambda image: image  # removes its lens's distortion
 
     def image(self, keep: bool = True) -> Image:
         """Decode through the cache. A single pass over many views should not `keep` them."""
-        return CACHE.get(self, self.decode) if keep else CACHE.peek(self) or self.decode()
+        return CACHE.get(self, self._load) if keep else CACHE.peek(self) or self._load()
+
+    def _load(self) -> Image:
+        image = self.rectify(self.decode())
+        if image.size != self.size:
+            raise InputError(self.path, "has changed size since it was opened. Open it again.")
+        return image
 
 
 class Views:
@@ -58,7 +67,7 @@ class Views:
         """The view to show first."""
         return 0
 
-    @property
+    @cached_property
     def peak(self) -> int:
         return self.pictures[self.home].image().peak
 

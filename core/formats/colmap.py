@@ -11,7 +11,7 @@ import numpy as np
 from ..cache import CACHE
 from ..camera import Camera
 from ..errors import InputError
-from ..image import Image
+from ..image import Image, same_shape
 from ..views import Picture, Views
 from .pictures import load_lazily, natural_order, view_names
 
@@ -39,9 +39,7 @@ def read(path: Path) -> Views | None:
         lens = _fitted(lens, photo)
         camera = _pinhole(lens, pose)
         if not lens.is_undistorted():
-            photo = replace(
-                photo, size=camera.size, decode=partial(_undistort, photo, lens, camera)
-            )
+            photo = replace(photo, size=camera.size, rectify=partial(_undistort, lens, camera))
             notes = [f"photos were resampled to remove {lens.model.name} lens distortion"]
         pictures.append(photo)
         cameras.append(camera)
@@ -94,7 +92,7 @@ def _fitted(lens: Any, photo: Picture) -> Any:
     width, height = photo.size
     if (width, height) == (lens.width, lens.height):
         return lens
-    if abs(height - lens.height * width / lens.width) > 2:
+    if not same_shape(photo.size, (lens.width, lens.height)):
         sizes = f"is {width}x{height} pixels, but its camera is {lens.width}x{lens.height}."
         raise InputError(
             photo.path, f"{sizes} Use the photos that COLMAP was given, or scaled copies."
@@ -114,13 +112,12 @@ def _pinhole(lens: Any, pose: np.ndarray) -> Camera:
     return Camera(lens.width, lens.height, *focal, *centre, pose)
 
 
-def _undistort(photo: Picture, lens: Any, camera: Camera) -> Image:
+def _undistort(lens: Any, camera: Camera, image: Image) -> Image:
     def sources() -> np.ndarray:
         x, y = np.meshgrid(np.arange(camera.width) + 0.5, np.arange(camera.height) + 0.5)
         rays = replace(camera, world_to_camera=np.eye(4)).unproject(x.ravel(), y.ravel(), 1.0)
         return (lens.img_from_cam(rays) - 0.5).astype(np.float32).reshape(*x.shape, 2)
 
-    where = CACHE.get((lens.model.name, photo.size, *lens.params), sources)
-    image = photo.decode()
+    where = CACHE.get((lens.model.name, image.size, *lens.params), sources)
     samples = cv2.remap(image.samples, where, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # pyright: ignore
     return Image(samples, image.peak)

@@ -1,0 +1,29 @@
+"""The `plenoscope` command. Each command imports what it needs when it runs, so help is instant."""
+
+import sys
+
+import typer
+
+from . import demo, doctor, info, render, score, view
+
+app = typer.Typer(
+    help="See where a light field or a Gaussian-splat reconstruction is wrong.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo.demo, view.view, info.info, render.render, score.score, doctor.doctor):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="plenoscope")
+    except Exception as error:
+        from ...core.errors import PlenoscopeError
+
+        if not isinstance(error, PlenoscopeError):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,179 @@
+"""A reference and its tests, lined up on one list of views."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from .camera import Camera
+from .errors import InputError, PlenoscopeError
+from .formats import open_cameras, open_scene
+from .image import same_shape
+from .light_field import LightField
+from .pairing import by_name, check_size, distinct_names, on_grid
+from .paths import Track, default_orbit, serpentine
+from .scene import Scene
+from .splats import Splats
+from .views import Picture, Views
+
+_ORBIT_VIEWS = 36  # where splats are compared with splats and no cameras are given
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    scene: Scene
+    pictures: tuple[Picture, ...] = ()  # one for each of the comparison's views; none for splats
+
+    @property
+    def peak(self) -> int:
+        return self.scene.peak
+
+
+class Comparison:
+    """The views are those of the first scene that stores any, from the reference on.
+
+    `track` replaces their cameras, or supplies the views where all the scenes are splats.
+    """
+
+    def __init__(
+        self, tests: Sequence[Scene], reference: Scene | None = None, track: Track | None = None
+    ) -> None:
+        scenes = [*([] if reference is None else [reference]), *tests]
+        if not scenes:
+            raise PlenoscopeError("Nothing to open. Give at least one scene.")
+        lead = next((scene for scene in scenes if isinstance(scene, Views)), None)
+        self.splats = next((scene for scene in scenes if isinstance(scene, Splats)), None)
+        self.notes: list[str] = []
+        self._lead, self._track = lead, track
+        if isinstance(lead, LightField):
+            scenes = [
+                on_grid(s, lead) if isinstance(s, LightField) and s is not lead else s
+                for s in scenes
+            ]
+        elif lead is None and track is None and self.splats is not None:
+            self._track = default_orbit(self.splats, _ORBIT_VIEWS)
+
+        self.view_names, stored = self._line_up(scenes)
+        if self.splats is not None and not self.cameras:
+            message = f"has no cameras to draw {self.splats.path} from."
+            raise InputError(
+                scenes[0].path if lead is None else lead.path, f"{message} Add --cameras CAPTURE."
+            )
+        names = [] if reference is None else distinct_names([reference.path])
+        names += distinct_names([test.path for test in tests])
+        entries = [Entry(*parts) for parts in zip(names, scenes, stored, strict=True)]
+        self.reference = None if reference is None else entries[0]
+        self.tests = entries[len(entries) - len(tests) :]
+        self.notes += [f"{entry.name}: {note}" for entry in entries for note in entry.scene.notes]
+
+    @classmethod
+    def open(
+        cls,
+        tests: Sequence[Path | str],
+        reference: Path | str | None = None,
+        cameras: Path | str | None = None,
+        central: int | None = None,
+        antialiased: bool = False,
+    ) -> Self:
+        return cls(
+            [open_scene(path, central, antialiased) for path in tests],
+            None if reference is None else open_scene(reference, central, antialiased),
+            None if cameras is None else open_cameras(cameras, central),
+        )
+
+    def __len__(self) -> int:
+        return len(self.view_names)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [self.reference, *self.tests] if self.reference else self.tests
+
+    @property
+    def is_scorable(self) -> bool:
+        return bool(self.reference and self.tests)
+
+    @property
+    def grid(self) -> LightField | None:
+        """The light field whose rows and columns the views are laid out in."""
+        owner = self._track.field if self._lead is None and self._track else self._lead
+        return owner if isinstance(owner, LightField) else None
+
+    @property
+    def field(self) -> LightField | None:
+        """The grid, if its rig also gives the cameras, so that they can move between views."""
+        return self.grid if self._lead is None or self._track is None else None
+
+    @property
+    def has_views(self) -> bool:
+        """False for bare splats with nothing to score: there, no viewpoint is special."""
+        return self._lead is not None or self.is_scorable or bool(self._track and self._track.path)
+
+    @property
+    def order(self) -> list[int]:
+        """The order in which the views are played and plotted."""
+        return list(range(len(self))) if self.grid is None else serpentine(*self.grid.shape)
+
+    @property
+    def home(self) -> int:
+        return 0 if self.grid is None else self.grid.home
+
+    def view_label(self, view: int) -> str:
+        """A view's name or, where that is too long to read, its place on the grid."""
+        name = self.view_names[view]
+        if self.grid is None or len(name) <= 16:
+            return name
+        return "row {}, column {}".format(*divmod(view, self.grid.cols))
+
+    @cached_property
+    def cameras(self) -> tuple[Camera, ...]:
+        """One a view; none for plain pictures."""
+        lead, track = self._lead, self._track
+        if lead is None:
+            return tuple(track.cameras.values()) if track else ()
+        if track is None:
+            own = dict(zip(lead.names, lead.cameras, strict=False))
+            return tuple(own[name] for name in self.view_names) if own else ()
+        pictures = by_name(lead, list(track.cameras), track.path or lead.path)
+        by_view = {p.name: _fitted(track.cameras[name], p) for name, p in pictures.items()}
+        return tuple(by_view[name] for name in self.view_names)
+
+    def _line_up(self, scenes: list[Scene]) -> tuple[list[str], list[tuple[Picture, ...]]]:
+        """The names of the views that every scene has, and each scene's pictures of them."""
+        lead, track = self._lead, self._track
+        if lead is None:
+            return list(track.cameras) if track else [], [()] * len(scenes)
+        names = lead.names
+        found: dict[Scene, dict[str, Picture]] = {}
+        for scene in scenes:
+            if isinstance(scene, LightField) and isinstance(lead, LightField):
+                found[scene] = dict(zip(names, scene.pictures, strict=True))
+            elif isinstance(scene, Views):
+                found[scene] = by_name(scene, names, lead.path)
+        holders = [(scene.path, set(pictures)) for scene, pictures in found.items()]
+        if track and track.path:
+            posed = by_name(lead, list(track.cameras), track.path).values()
+            holders.append((track.path, {picture.name for picture in posed}))
+        for path, held in holders:
+            if lacking := [name for name in lead.names if name not in held]:
+                gap = f"lacks {len(lacking)} of {len(lead)} views, such as {lacking[0]}"
+                names = [name for name in names if name in held]
+                if isinstance(lead, LightField) or not names:
+                    raise InputError(path, f"{gap}. Add them, so that all cover the same views.")
+                self.notes.append(f"{path} {gap}; those are left out for every test")
+        for pictures in found.values():
+            for name in names:
+                check_size(pictures[name], found[lead][name].size, lead.path)
+        return names, [
+            tuple(found[s][name] for name in names) if s in found else () for s in scenes
+        ]
+
+
+def _fitted(camera: Camera, picture: Picture) -> Camera:
+    if not same_shape(camera.size, picture.size):
+        message = "is {}x{} pixels, but its camera is {}x{}.".format(*picture.size, *camera.size)
+        raise InputError(
+            picture.path, f"{message} Use the cameras that these pictures were taken with."
+        )
+    return camera.resized(*picture.size)

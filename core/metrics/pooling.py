@@ -1,0 +1,52 @@
+"""One number from the scores of many views."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..errors import PlenoscopeError
+from .metric import Scale
+
+_FORM = re.compile(r"mean|(worst|minkowski)-(\d+(?:\.\d+)?)%?")
+
+
+@dataclass(frozen=True)
+class Pooling:
+    kind: str = "mean"
+    amount: float = 100  # the share in per cent, or the power
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = _FORM.fullmatch(text.strip().lower())
+        if not match or not 0 < float(match[2] or 1) <= 100:
+            raise PlenoscopeError(
+                f"There is no pooling {text!r}. Use mean, worst-X (the worst X per cent of views) "
+                "or minkowski-P (the power P), with X or P above 0 and at most 100."
+            )
+        return cls(match[1], float(match[2])) if match[1] else cls()
+
+    def __str__(self) -> str:
+        return self.kind if self.kind == "mean" else f"{self.kind}-{self.amount:g}"
+
+    def __call__(
+        self, scale: Scale, values: np.ndarray, identical: np.ndarray
+    ) -> tuple[float, int]:
+        """The pooled score and how many views it stands on, from (N,) scores and flags."""
+        if not len(values):
+            return math.nan, 0
+        distortion = np.maximum(scale.to_distortion(values), 0)
+        if self.kind == "minkowski":
+            top = distortion.max() or 1.0  # divided out, so that high powers do not underflow
+            mean = top * np.mean((distortion / top) ** self.amount) ** (1 / self.amount)
+            return float(scale.from_distortion(mean)), len(values)
+        count = max(1, math.ceil(len(values) * self.amount / 100 - 1e-9))
+        chosen = np.lexsort((-distortion, identical))[:count]
+        if scale.unbounded and not identical[chosen].all():
+            chosen = chosen[~identical[chosen]]  # their stand-in score would swamp the mean
+        return float(values[chosen].mean()), len(chosen)
+
+
+MEAN = Pooling()

@@ -1,0 +1,159 @@
+"""SSIM and its map in one pass: a separable filter over a ring of 11 rows, in float32.
+
+It filters the pictures' sum and difference rather than the pictures. That needs four moments,
+not five, and keeps 1 - SSIM accurate where it is small.
+"""
+
+import math
+
+import numpy as np
+
+from ..errors import PlenoscopeError
+from ..image import Image
+from ..jit import inline, kernel
+from ..parallel import for_spans
+from .metric import Score
+
+f32, u32 = np.float32, np.uint32
+
+_RADIUS = 5
+_TAPS = 2 * _RADIUS + 1
+_BELL = np.exp(-0.5 * (np.arange(-_RADIUS, _RADIUS + 1) / 1.5) ** 2)
+_W0, _W1, _W2, _W3, _W4, _W5 = (_BELL / _BELL.sum()).astype(f32)[:6]
+_C1, _C2 = 0.01**2, 0.03**2
+_LUMA = -1  # in place of a channel's number
+_STRIP = 136  # rows a job
+
+
+def luma(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
+    if min(reference.size) < _TAPS:
+        raise PlenoscopeError(f"ssim needs pictures of {_TAPS} pixels a side or more. Use psnr.")
+    return _measure(reference, test, mask, (_LUMA,), _RADIUS)
+
+
+def rgb(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
+    return _measure(reference, test, mask, (0, 1, 2), 0)
+
+
+def _measure(
+    reference: Image, test: Image, mask: np.ndarray | None, channels: tuple[int, ...], border: int
+) -> Score:
+    a, b = reference.rows(), test.rows()
+    width, height = reference.size
+    distortion = np.empty((height, width), f32)
+
+    def strip(top: int, bottom: int) -> tuple[float, int]:
+        out = distortion[top:bottom]
+        for i, channel in enumerate(channels):
+            _filter_strip(a, b, channel, reference.peak, top, 1 / len(channels), i > 0, out)
+        out[: max(0, border - top)] = out[max(0, height - border - top) :] = np.nan
+        out[:, :border] = out[:, width - border :] = np.nan
+        if mask is not None:
+            np.putmask(out, ~mask[top:bottom], np.nan)
+        return _sum_known(out.reshape(-1))
+
+    total, count = np.sum(for_spans(height, _STRIP, strip), axis=0)
+    return Score(float(1 - total / count) if count else math.nan, distortion)
+
+
+@kernel
+def _sum_known(values: np.ndarray) -> tuple[float, int]:
+    total, count = 0.0, 0
+    for i in range(len(values)):
+        known = values[i] == values[i]
+        total += values[i] if known else f32(0)
+        count += known
+    return total, count
+
+
+@kernel
+def _filter_strip(
+    a: np.ndarray,  # (H, 3 W) samples
+    b: np.ndarray,
+    channel: int,
+    peak: int,
+    top: int,
+    share: float,
+    add: bool,
+    out: np.ndarray,  # (h, W): the rows from `top` on get `share` of 1 - SSIM
+) -> None:
+    height, width = out.shape
+    span = width + 2 * _RADIUS
+    pictures = np.zeros((2, span), f32)  # a row of each, between black borders
+    moments = np.empty((4, span), f32)
+    ring = np.empty((_TAPS, 4 * width), f32)
+    means = np.empty((4, width), f32)
+    unit, weight = f32(1 / peak), f32(share)
+    for step in range(height + 2 * _RADIUS):
+        y = top + step - _RADIUS
+        if 0 <= y < len(a):
+            _read_row(a[y], channel, pictures[0, _RADIUS : _RADIUS + width])
+            _read_row(b[y], channel, pictures[1, _RADIUS : _RADIUS + width])
+        else:
+            pictures[:] = 0
+        for x in range(span):
+            # Centred on mid-grey, so that the variance loses fewer digits.
+            total = (pictures[0, x] + pictures[1, x]) * unit - f32(1)
+            gap = (pictures[0, x] - pictures[1, x]) * unit
+            moments[0, x], moments[1, x] = total, gap
+            moments[2, x], moments[3, x] = total * total, gap * gap
+        for k in range(4):
+            _filter_across(moments[k], ring[step % _TAPS, k * width : (k + 1) * width])
+        if step < 2 * _RADIUS:
+            continue
+        _filter_down(ring, step + 1, means.reshape(-1))
+        line = out[step - 2 * _RADIUS]
+        for x in range(width):
+            level, offset = (means[0, x] + f32(1)) ** 2, means[1, x] ** 2
+            contrast, noise = means[2, x] - means[0, x] ** 2, means[3, x] - offset
+            # SSIM = (1 - 2 offset / light) (1 - 2 noise / texture)
+            light, texture = level + offset + f32(2 * _C1), contrast + noise + f32(2 * _C2)
+            lost = (
+                f32(2) * (offset * texture + noise * (light - f32(2) * offset)) / (light * texture)
+            )
+            line[x] = weight * lost + (line[x] if add else f32(0))
+
+
+@inline
+def _read_row(samples: np.ndarray, channel: int, out: np.ndarray) -> None:
+    if channel == _LUMA:
+        for x in range(len(out)):
+            red, green, blue = u32(samples[3 * x]), u32(samples[3 * x + 1]), u32(samples[3 * x + 2])
+            thousandths = u32(u32(299) * red + u32(587) * green + u32(114) * blue + u32(500))
+            out[x] = np.int32(thousandths // u32(1000))
+    else:
+        own = samples[channel:]
+        for x in range(len(out)):
+            out[x] = own[3 * x]
+
+
+@inline
+def _filter_across(line: np.ndarray, out: np.ndarray) -> None:
+    for x in range(len(out)):
+        out[x] = (
+            _W0 * (line[x] + line[x + 10])
+            + _W1 * (line[x + 1] + line[x + 9])
+            + _W2 * (line[x + 2] + line[x + 8])
+            + _W3 * (line[x + 3] + line[x + 7])
+            + _W4 * (line[x + 4] + line[x + 6])
+            + _W5 * line[x + 5]
+        )
+
+
+@inline
+def _filter_down(ring: np.ndarray, oldest: int, out: np.ndarray) -> None:
+    r0, r10 = ring[oldest % _TAPS], ring[(oldest + 10) % _TAPS]
+    r1, r9 = ring[(oldest + 1) % _TAPS], ring[(oldest + 9) % _TAPS]
+    r2, r8 = ring[(oldest + 2) % _TAPS], ring[(oldest + 8) % _TAPS]
+    r3, r7 = ring[(oldest + 3) % _TAPS], ring[(oldest + 7) % _TAPS]
+    r4, r6 = ring[(oldest + 4) % _TAPS], ring[(oldest + 6) % _TAPS]
+    r5 = ring[(oldest + 5) % _TAPS]
+    for x in range(len(out)):
+        out[x] = (
+            _W0 * (r0[x] + r10[x])
+            + _W1 * (r1[x] + r9[x])
+            + _W2 * (r2[x] + r8[x])
+            + _W3 * (r3[x] + r7[x])
+            + _W4 * (r4[x] + r6[x])
+            + _W5 * r5[x]
+        )

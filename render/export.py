@@ -1,0 +1,116 @@
+"""Writes frames along a path: as arrays, pictures or video."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.files import replacing
+from ..core.frame import Frame
+from ..core.image import SUFFIXES, Image, write_image
+from ..core.parallel import stream
+from ..core.paths import Track
+from ..core.rays import PINHOLE, Lens
+from ..core.scene import Scene
+from ..core.views import Views
+from .engine import Engine
+from .scoring import Progress, no_progress
+
+_OTHER_MEDIA = SUFFIXES - {".png", ".ppm"} | {
+    ".avi",
+    ".mov",
+    ".mkv",
+    ".webm",
+    ".gif",
+    ".exr",
+    ".npz",
+}
+
+
+def export(
+    engine: Engine,
+    scene: Scene,
+    track: Track,
+    out: Path,
+    lens: Lens = PINHOLE,
+    progress: Progress = no_progress,
+) -> None:
+    """`out` is a .npy, .png, .ppm or .mp4 file, or else a folder for PNG files."""
+    suffix, cameras = out.suffix.lower(), list(track.cameras.values())
+    if suffix in _OTHER_MEDIA or (suffix in (".png", ".ppm") and len(cameras) > 1):
+        what = "one picture" if len(cameras) == 1 else f"a path of {len(cameras)} pictures"
+        forms = ".png, .ppm or .npy" if len(cameras) == 1 else ".mp4, .npy or a folder"
+        raise InputError(out, f"cannot hold {what}. Use {forms}.")
+    if suffix in (".npy", ".mp4") and len({camera.size for camera in cameras}) > 1:
+        raise InputError(out, "needs pictures of one size, and these cameras differ. Use a folder.")
+    protect_inputs(out, [scene, track.views])
+    peak = scene.peak
+
+    def reported(items: Iterator[Frame]) -> Iterator[Frame]:
+        for done, item in enumerate(items, 1):
+            yield item
+            progress("Rendering", done, len(cameras))
+
+    def draw(name: str) -> Frame:
+        return engine.render(scene, track.cameras[name], lens)
+
+    def save(name: str) -> Frame:
+        frame = draw(name)
+        file = out if suffix in (".png", ".ppm") else out / f"{name}.png"
+        write_picture(file, frame.stored or frame.quantised(peak))
+        return frame
+
+    if suffix == ".npy":
+        _write_array(out, reported(stream(draw, track.cameras)), len(cameras), cameras[0].size)
+    elif suffix == ".mp4":
+        _write_video(out, reported(stream(draw, track.cameras)), track.rate, cameras[0].size)
+    else:
+        for _ in reported(stream(save, track.cameras)):
+            pass
+
+
+def write_picture(path: Path, image: Image) -> None:
+    """At the picture's own bit depth. PNG has only 8 and 16 bits, so others are scaled to fit."""
+    if path.suffix.lower() != ".ppm":
+        image = Frame(image).quantised(255 if image.peak < 256 else 65535)
+    write_image(path, image)
+
+
+def protect_inputs(out: Path, scenes: list[Scene | None]) -> None:
+    inputs = [
+        p.path.resolve() for scene in scenes if isinstance(scene, Views) for p in scene.pictures
+    ]
+    if any(out.resolve() in (path, path.parent) for path in inputs):
+        raise InputError(out, "holds the input's own pictures. Choose another place.")
+
+
+def _write_array(path: Path, frames: Iterator[Frame], count: int, size: tuple[int, int]) -> None:
+    shape = (count,) * (count > 1) + (size[1], size[0], 3)
+    header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for frame in frames:
+            file.write(frame.rgb.data)
+
+
+def _write_video(path: Path, frames: Iterator[Frame], rate: int, size: tuple[int, int]) -> None:
+    """H.264 in 4:2:0, which every player shows. An odd side repeats its last line."""
+    import av
+    from av.video.reformatter import Colorspace
+
+    extra_x, extra_y = size[0] % 2, size[1] % 2
+    with replacing(path) as scratch, av.open(str(scratch), "w", "mp4") as container:
+        video = container.add_stream("libx264", rate, {"crf": "14", "preset": "veryfast"})
+        video.width, video.height, video.pix_fmt = size[0] + extra_x, size[1] + extra_y, "yuv420p"
+        video.codec_context.colorspace = video.codec_context.color_primaries = 1  # BT.709
+        video.codec_context.thread_type = "AUTO"
+        for frame in frames:
+            samples = frame.quantised(255).samples
+            samples = cv2.copyMakeBorder(samples, 0, extra_y, 0, extra_x, cv2.BORDER_REPLICATE)
+            picture = av.VideoFrame.from_ndarray(samples, "rgb24")  # pyright: ignore[reportArgumentType]
+            container.mux(
+                video.encode(picture.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU709))
+            )
+        container.mux(video.encode())

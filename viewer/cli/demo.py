@@ -1,0 +1,39 @@
+"""`plenoscope demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from .common import progress_bar, tell
+from .score import score
+from .view import view
+
+
+def demo(
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where the scene goes; by default, the user's cache."),
+    ] = None,
+    no_window: Annotated[
+        bool, Option("--no-window", help="Write the report and a screenshot instead.")
+    ] = False,
+) -> None:
+    """Generate a scene with four faulty versions, and open it at the worst view."""
+    from platformdirs import user_cache_path
+
+    from ...render import Engine
+    from ...render.stimuli.demo import build_demo
+    from ..window.display import has_display
+
+    folder = out or user_cache_path("plenoscope") / "demo"
+    with progress_bar() as progress:
+        made = build_demo(folder, Engine(), progress)
+    tests = list(made.tests)
+    if not no_window and has_display():
+        tell([f"the demo's scenes are in {folder}"])
+        view(tests, made.reference, worst=True)
+        return
+    tell([] if no_window else ["there is no display, so here are a report and a screenshot"])
+    score(tests, made.reference, folder, metric="ssim,psnr")
+    view(tests, made.reference, screenshot=folder / "screenshot.png", worst=True)

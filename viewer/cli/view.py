@@ -1,0 +1,54 @@
+"""`plenoscope view`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .common import Antialiased, Backend, Cameras, Central, ColorFit, Mask, tell
+
+
+def view(
+    tests: Annotated[list[Path] | None, Argument(metavar="[TEST]...")] = None,
+    ref: Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")] = None,
+    metric: Annotated[str, Option(metavar="M", help="The heatmap's metric.")] = "ssim",
+    screenshot: Annotated[
+        Path | None, Option(metavar="F.png", help="Save the window once all is scored, and exit.")
+    ] = None,
+    worst: Annotated[
+        bool, Option("--worst", help="Go to the worst view once it is known.")
+    ] = False,
+    cameras: Cameras = None,
+    mask: Mask = None,
+    color_fit: ColorFit = "none",
+    central: Central = None,
+    backend: Backend = "auto",
+    antialiased: Antialiased = False,
+) -> None:
+    """Open scenes in the window. With a reference, the heatmap is on."""
+    from ...core import PlenoscopeError
+    from ...core.metrics import find_metrics
+    from ...render import Engine
+    from ...render.scoring import Options, Scorer
+    from ..window.display import has_display
+    from ..window.sources import Sources
+
+    chosen, options = find_metrics([metric])[0], Options(mask, color_fit.lower())
+    sources = Sources(tuple(tests or ()), ref, cameras, central, antialiased)
+    comparison = sources.open()
+    tell(comparison.notes if comparison else ())
+    try:
+        from ..window import app
+        from ..window.workspace import Settings
+    except ImportError as error:
+        message = f"Qt cannot start ({error}). `make system` installs what it needs."
+        raise PlenoscopeError(message) from error
+    if not (screenshot or has_display()):
+        raise PlenoscopeError("There is no display. Set DISPLAY, or add --screenshot F.png.")
+    app.start_qt()
+    engine = Engine(backend)
+    scorer = Scorer(comparison, engine, options) if comparison else None
+    window = app.open_window(sources, scorer, engine, Settings(chosen, layer="heatmap"))
+    app.run(window, worst, screenshot)
+    if screenshot:
+        print(f"Screenshot: {screenshot}")

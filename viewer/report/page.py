@@ -1,0 +1,119 @@
+"""The HTML report: gathers what its template shows."""
+
+import base64
+from typing import Any
+
+import cv2
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ...core.image import Image, encode_image
+from ...core.metrics import Metric
+from ...core.parallel import stream
+from ...core.view_map import view_map
+from ...render.overlay import Limits, for_display
+from ...render.shots import Photographer, Request
+from ..style import OUTLINED, heat_colours, plot_heights, runs, test_colour, view_colours
+from .results import Results
+
+_WORST_SHOWN = 3
+_PICTURE_WIDTH = 720  # pixels
+_DETAIL_WIDTH = 360
+
+
+def report_page(results: Results) -> str:
+    comparison, sheet = results.comparison, results.sheet
+    lead = sheet.metrics[0]
+    wanted = [
+        (t, view)
+        for t in range(len(comparison.tests))
+        for view in sheet.worst(t, lead)[:_WORST_SHOWN]
+    ]
+    worst = list(stream(lambda where: _worst_view(results, lead, *where), wanted))
+    tests = [
+        {
+            "index": test,
+            "entry": entry,
+            "colour": test_colour(test),
+            "maps": [_map(results, test, metric) for metric in sheet.metrics],
+            "worst": [one for one in worst if one["test"] == test],
+        }
+        for test, entry in enumerate(comparison.tests)
+    ]
+    environment = Environment(
+        loader=PackageLoader(__package__ or "", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html").render(
+        results=results,
+        comparison=comparison,
+        sheet=sheet,
+        options=results.scorer.options,
+        lead=lead,
+        tests=tests,
+        layout=view_map(comparison),
+        plots=[plot for metric in sheet.metrics if (plot := _plot(results, metric))],
+        ramp=", ".join(heat_colours(np.linspace(0, 1, 17), (0, 1))),
+    )
+
+
+def _map(results: Results, test: int, metric: Metric) -> dict[str, Any]:
+    """Ranged over this run's scores, which all tests share; a fixed scale would hide the pattern."""
+    sheet = results.sheet
+    limits: Limits = sheet.spread(metric) or metric.scale.limits
+    return {
+        "metric": metric,
+        "limits": limits,
+        "colours": view_colours(sheet, test, metric, limits),
+        "scores": sheet.of(test, metric).tolist(),
+        "outlined": sheet.worst(test, metric)[:OUTLINED],
+    }
+
+
+def _plot(results: Results, metric: Metric) -> dict[str, Any] | None:
+    """Lines in a box of 1000 by 100."""
+    order, limits = results.comparison.order, results.sheet.spread(metric)
+    if not limits or len(order) < 2:
+        return None
+    xs, lines = np.linspace(0, 1000, len(order)), []
+    for test in range(len(results.comparison.tests)):
+        ys = 100 - 100 * plot_heights(results.sheet, test, metric, limits)[order]
+        path = "".join(
+            "M" + " ".join(f"{xs[i]:.1f},{ys[i]:.1f}" for i in run) + "h0" for run in runs(ys)
+        )
+        lines.append((test_colour(test), path))
+    return {"metric": metric, "limits": limits, "lines": lines}
+
+
+def _worst_view(results: Results, metric: Metric, test: int, view: int) -> dict[str, Any]:
+    shot = Photographer(results.scorer).shoot(
+        Request(test, metric, view, layer="heatmap", boxed=True)
+    )
+    assert shot.test and shot.shown is not None and shot.shown_reference is not None
+    (width, height), own = shot.size, for_display(shot.test)
+    x, y, w, h = box = shot.box or (0, 0, width, height)
+    return {
+        "test": test,
+        "view": view,
+        "score": results.sheet.of(test, metric)[view],
+        "box": box,
+        "shares": (100 * x / width, 100 * y / height, 100 * w / width, 100 * h / height),
+        "picture": _embedded(own, _PICTURE_WIDTH),
+        "heatmap": _embedded(shot.shown, _PICTURE_WIDTH),
+        "details": [
+            _embedded(p[y : y + h, x : x + w], _DETAIL_WIDTH, ".png")
+            for p in (shot.shown_reference, own)
+        ],
+    }
+
+
+def _embedded(pixels: np.ndarray, most: int, suffix: str = ".jpeg") -> str:
+    """A data address. Details are PNG, so that the only artefacts in them are the test's."""
+    if (scale := most / max(pixels.shape[:2])) < 1:
+        size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    content = base64.b64encode(encode_image(Image(pixels, 255), suffix)).decode()
+    return f"data:image/{suffix[1:]};base64,{content}"

@@ -1,0 +1,223 @@
+"""The one table of what the window can do. It builds the menus, the toolbar, the keys and the help."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.metrics import METRICS
+from ...core.navigation import OrbitNavigator
+from ...core.rays import PINHOLE
+from .canvas import Canvas
+from .file_menu import FileMenu
+from .player import Player
+from .sources import Sources
+from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    keys: str  # alternatives are separated by spaces
+    run: Callable[[], Any]
+    enabled: Callable[[], Any] = lambda: True
+    checked: Callable[[], bool] | None = None
+    tool: str = ""  # its label on the toolbar, if it is there
+
+
+Menus = dict[str, list[Action | None]]  # None separates groups
+
+GESTURES = (
+    ("Hold Shift", "Show the reference"),
+    ("Drag", "Move the viewpoint, or orbit splats"),
+    ("Right drag", "Pan splats; elsewhere slide the picture"),
+    ("Ctrl+drag", "Look around among splats"),
+    ("Middle drag", "Slide the picture"),
+    ("Wheel", "Approach splats; elsewhere magnify"),
+    ("Ctrl+wheel", "Magnify"),
+    ("W S", "Fly, or step, in and out"),
+    ("A D Q E", "Fly left, right, down and up"),
+    ("Click", "Focus a light field"),
+    ("Double click", "Orbit about that point"),
+)
+
+
+def file_actions(
+    workspace: Workspace, files: FileMenu, close: Callable[[], Any]
+) -> list[Action | None]:
+    def is_open() -> bool:
+        return workspace.comparison is not None
+
+    def has_camera() -> bool:
+        return bool(workspace.comparison and workspace.comparison.cameras)
+
+    return [
+        Action("Open file…", "Ctrl+O", lambda: files.open("scene", False)),
+        Action("Open folder…", "Ctrl+Shift+O", lambda: files.open("scene", True)),
+        None,
+        Action("Add test file…", "Ctrl+T", lambda: files.open("test", False), is_open),
+        Action("Add test folder…", "Ctrl+Shift+T", lambda: files.open("test", True), is_open),
+        Action("Set reference file…", "", lambda: files.open("reference", False), is_open),
+        Action("Set reference folder…", "", lambda: files.open("reference", True), is_open),
+        Action("Take cameras from a capture…", "", lambda: files.open("cameras", True), is_open),
+        None,
+        Action("Save picture…", "Ctrl+S", files.save_picture, is_open),
+        Action("Save camera…", "", files.save_camera, has_camera),
+        None,
+        Action("Reload", "F5", lambda: workspace.open(workspace.sources), is_open),
+        Action("Close all", "Ctrl+W", lambda: workspace.open(Sources()), is_open),
+        Action("Quit", "Ctrl+Q", close),
+    ]
+
+
+def _switch(
+    workspace: Workspace,
+    label: str,
+    keys: str,
+    enabled: Callable[[], Any],
+    tool: str,
+    **on_off: tuple[Any, Any],
+) -> Action:
+    """Turns one setting between two values."""
+    ((name, (on, off)),) = on_off.items()
+
+    def is_on() -> bool:
+        return getattr(workspace.settings, name) == on
+
+    return Action(
+        label,
+        keys,
+        lambda: workspace.change(**{name: off if is_on() else on}),
+        enabled,
+        is_on,
+        tool,
+    )
+
+
+def compare_actions(workspace: Workspace) -> list[Action | None]:
+    def scorable() -> bool:
+        return bool(workspace.comparison and workspace.comparison.is_scorable)
+
+    def pick(test: int) -> Action:
+        return Action(
+            f"Test {test + 1}",
+            str(test + 1),
+            lambda: workspace.change(test=test, reference=False),
+            lambda: workspace.comparison and test < len(workspace.comparison.tests),
+        )
+
+    def next_metric() -> None:
+        metrics = list(METRICS.values())
+        workspace.change(
+            metric=metrics[(metrics.index(workspace.settings.metric) + 1) % len(metrics)]
+        )
+
+    return [
+        _switch(
+            workspace, "Side by side", "B", scorable, "Side by side", layout=("side", "single")
+        ),
+        _switch(workspace, "Wipe", "V", scorable, "Wipe", layout=("wipe", "single")),
+        None,
+        _switch(workspace, "Heatmap", "H", scorable, "Heatmap", layer=("heatmap", "picture")),
+        _switch(
+            workspace, "Difference", "X", scorable, "Difference", layer=("difference", "picture")
+        ),
+        _switch(workspace, "Auto range", "T", scorable, "Auto range", auto_range=(True, False)),
+        Action("Next metric", "M", next_metric, scorable),
+        None,
+        Action("Next worst view", "N", workspace.next_worst, scorable, tool="Next worst"),
+        Action("Previous worst view", "P", lambda: workspace.next_worst(-1), scorable),
+        None,
+        *map(pick, range(9)),
+    ]
+
+
+def camera_actions(
+    workspace: Workspace, player: Player, canvas: Canvas, widen: Callable[[int], None]
+) -> list[Action | None]:
+    def is_open() -> bool:
+        return workspace.navigator is not None
+
+    def is_field() -> bool:
+        return workspace.field is not None
+
+    def step(label: str, key: str, right: int, down: int) -> Action:
+        def run() -> None:
+            assert workspace.navigator
+            workspace.navigator.step(right, down)
+            workspace.navigated()
+
+        return Action(label, key, run, is_open)
+
+    def reset() -> None:
+        assert workspace.navigator
+        workspace.navigator.reset()
+        workspace.change(lens=PINHOLE)
+        canvas.fit()
+        workspace.navigated()
+
+    def turn_up() -> None:
+        assert isinstance(workspace.navigator, OrbitNavigator)
+        workspace.told.emit(f"Up is {workspace.navigator.next_up_axis()}")
+        workspace.navigated()
+
+    def play(label: str, key: str, path: str, enabled: Callable[[], Any], tool: str) -> Action:
+        return Action(
+            label, key, lambda: player.toggle(path), enabled, lambda: player.playing == path, tool
+        )
+
+    return [
+        play("Play the views", "Space", "views", is_open, "Play"),
+        play(
+            "Play an orbit",
+            "O",
+            "orbit",
+            lambda: workspace.navigator and workspace.navigator.is_free,
+            "Orbit",
+        ),
+        Action("Reset", "R", reset, is_open, tool="Reset"),
+        Action(
+            "Next up axis", "U", turn_up, lambda: isinstance(workspace.navigator, OrbitNavigator)
+        ),
+        None,
+        step("View to the left", "Left", -1, 0),
+        step("View to the right", "Right", 1, 0),
+        step("View above", "Up", 0, -1),
+        step("View below", "Down", 0, 1),
+        None,
+        Action("Open the aperture", "]", lambda: widen(1), is_field),
+        Action("Close the aperture", "[", lambda: widen(-1), is_field),
+    ]
+
+
+def view_actions(
+    workspace: Workspace, canvas: Canvas, toggle_panels: Callable[[], None]
+) -> list[Action | None]:
+    def is_open() -> bool:
+        return workspace.navigator is not None
+
+    def is_orbit() -> bool:
+        return isinstance(workspace.navigator, OrbitNavigator)
+
+    def is_free() -> bool:
+        return bool(workspace.navigator and workspace.navigator.is_free)
+
+    return [
+        Action("Fit", "F", canvas.fit, is_open, tool="Fit"),
+        Action("Actual pixels", "Ctrl+0", lambda: canvas.zoom_to(1), is_open, tool="1:1"),
+        Action("Magnify", "+ =", lambda: canvas.zoom_by(2), is_open),
+        Action("Shrink", "-", lambda: canvas.zoom_by(0.5), is_open),
+        None,
+        _switch(workspace, "Depth", "Z", is_free, "Depth", layer=("depth", "picture")),
+        _switch(workspace, "Alpha", "K", is_free, "", layer=("alpha", "picture")),
+        _switch(
+            workspace,
+            "Epipolar slices",
+            "L",
+            lambda: workspace.field,
+            "Slices",
+            slices=(True, False),
+        ),
+        _switch(workspace, "Cameras in the scene", "C", is_orbit, "", frusta=(True, False)),
+        None,
+        Action("Hide or show the panels", "Ctrl+B", toggle_panels),
+    ]

@@ -1,0 +1,107 @@
+"""Starts Qt and runs the window."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QMessageLogContext, QSize, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+from PySide6.QtWidgets import QApplication
+
+from ...core.errors import InputError, PlenoscopeError
+from ...core.files import replacing
+from ...render import context
+from ...render.engine import Engine
+from ...render.scoring import Scorer
+from . import theme
+from .display import has_display
+from .main_window import MainWindow
+from .sources import Sources
+from .workspace import Settings, Workspace, prepare_navigator
+
+_SIZE = QSize(1440, 860)
+
+
+def start_qt() -> QApplication:
+    if isinstance(app := QApplication.instance(), QApplication):
+        return app
+    # The GUI thread needs the GIL many times a paint, and waits this long for it each time.
+    sys.setswitchinterval(0.0005)
+    qInstallMessageHandler(_explain_failure)
+    app = QApplication(["plenoscope", *([] if has_display() else ["-platform", "offscreen"])])
+    qInstallMessageHandler(None)
+    theme.apply(app)
+    if context.open_context is None:
+        lend_context()
+    return app
+
+
+def _explain_failure(kind: QtMsgType, _: QMessageLogContext, text: str) -> None:
+    print(text, file=sys.stderr)
+    if kind == QtMsgType.QtFatalMsg:  # Qt would abort next
+        print("Qt cannot open a window. `make system` installs what it needs.", file=sys.stderr)
+        os._exit(2)
+
+
+def lend_context() -> None:
+    """Give the engine one of Qt's contexts, for systems with no EGL."""
+    layout = QSurfaceFormat()
+    layout.setVersion(3, 3)
+    layout.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    surface = QOffscreenSurface()  # only the GUI thread may make it
+    surface.setFormat(layout)
+    surface.create()
+    kept = []
+
+    def open_context() -> None:
+        kept.append(made := QOpenGLContext())
+        made.setFormat(layout)
+        if not (made.create() and made.makeCurrent(surface)):
+            raise RuntimeError("Qt could not make a context")
+
+    context.open_context = open_context
+
+
+def open_window(
+    sources: Sources, scorer: Scorer | None, engine: Engine, settings: Settings
+) -> MainWindow:
+    app = start_qt()
+    workspace = Workspace(engine, settings)
+    window = MainWindow(workspace)
+    room = _SIZE if app.platformName() == "offscreen" else app.primaryScreen().availableSize()
+    window.resize(_SIZE.boundedTo(room))
+    workspace.adopt(sources, scorer, prepare_navigator(scorer, workspace.viewport))
+    window.show()
+    return window
+
+
+def run(window: MainWindow, at_worst: bool = False, screenshot: Path | None = None) -> None:
+    """Until the user closes the window or, for a screenshot, until everything is scored."""
+    app, workspace, errors = start_qt(), window.workspace, []
+    gc.freeze()  # or every full collection walks all of Qt and Numba while the window waits
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    workspace.failed.connect(errors.append)
+    steps = [workspace.next_worst] * at_worst + [window.close] * bool(screenshot)
+    workspace.moved.connect(lambda: at_worst and not screenshot and steps.clear())
+
+    def advance() -> None:  # also lets Python see Ctrl+C
+        if steps and not window.is_busy:
+            if screenshot and len(steps) == 1 and not errors:
+                pictures.append(window.grab())
+            steps.pop(0)()
+
+    pictures = []
+    timer = QTimer(interval=50)
+    timer.timeout.connect(advance)
+    timer.start()
+    app.exec()
+    if screenshot and not pictures:
+        raise PlenoscopeError(
+            errors[0] if errors else "The window was closed before the screenshot."
+        )
+    if screenshot:
+        with replacing(screenshot) as scratch:
+            if not pictures[0].save(str(scratch)):
+                raise InputError(screenshot, "cannot be written. Give a .png in a writable folder.")

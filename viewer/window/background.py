@@ -1,0 +1,115 @@
+"""The long work on an open comparison: disparity, colour fits, scores, then reading ahead."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ...core.cache import CACHE
+from ...core.comparison import Comparison
+from ...core.disparity import cell_at, disparity_map
+from ...core.light_field import LightField
+from ...core.metrics import Metric
+from ...core.metrics.sheet import ScoreSheet, ViewScores
+from ...render.scoring import Scorer
+from .workers import Job, Worker
+
+_REFRESH_MS = 150
+
+
+class Background(QObject):
+    scores_changed = Signal()
+    fitted = Signal()
+    progressed = Signal(str, int, int)
+
+    def __init__(self, on_error: Callable[[str], None]) -> None:
+        super().__init__()
+        self.sheet: ScoreSheet | None = None
+        self._on_error = on_error
+        self._scorer: Scorer | None = None
+        self._sheets: dict[Metric, ScoreSheet] = {}
+        self._worker = Worker("scores", self._fail)
+        self._idle = threading.Event()
+        self._idle.set()
+        self._stopped = False
+        self._refresh = QTimer(self, singleShot=True, interval=_REFRESH_MS)
+        self._refresh.timeout.connect(self.scores_changed)
+
+    @property
+    def is_scoring(self) -> bool:
+        unfinished = self.sheet is not None and not self.sheet.scored.all() and not self._stopped
+        return unfinished or self._refresh.isActive()
+
+    def give_way(self, moving: bool) -> None:
+        """A moving camera gets every core."""
+        self._idle.clear() if moving else self._idle.set()
+
+    def start(self, scorer: Scorer | None, metric: Metric) -> None:
+        """Scores made before with this scorer and metric are kept."""
+        self._worker.drop()
+        if scorer is not self._scorer:
+            self._scorer, self._sheets = scorer, {}
+        self.sheet, self._stopped = None, False
+        self.progressed.emit("", 0, 0)
+        if scorer:
+            views = _from_home_outwards(scorer.comparison)
+            if scorer.comparison.is_scorable:
+                self.sheet = self._sheets.setdefault(metric, scorer.new_sheet([metric]))
+            todo = [view for view in views if not self.sheet.scored[view]] if self.sheet else []
+            self._worker.submit(lambda job: self._work(job, scorer, metric, todo, views))
+        self.scores_changed.emit()
+
+    def close(self) -> None:
+        self._refresh.stop()
+        self._worker.close()
+
+    def _work(
+        self, job: Job, scorer: Scorer, metric: Metric, todo: list[int], views: list[int]
+    ) -> None:
+        def pause() -> None:
+            while not self._idle.wait(0.05):
+                job.check()
+            job.check()
+
+        def progress(stage: str, done: int, total: int) -> None:
+            job.post(self.progressed.emit, stage, done, total)
+            pause()
+
+        comparison = scorer.comparison
+        fields = [e.scene for e in comparison.entries if isinstance(e.scene, LightField)]
+        for field in fields if comparison.field is not None else ():
+            disparity_map(field, cell_at(field, field.offset(field.home)))
+            pause()
+        if todo:
+            if not scorer.is_ready:
+                scorer.fit_colours(progress)
+                job.post(self.fitted.emit)
+            for scores in scorer.scores([metric], todo):
+                job.post(self._record, scores)
+                pause()
+        for picture in (field.pictures[view] for view in views for field in fields):
+            if CACHE.used > 0.75 * CACHE.budget:
+                break
+            picture.image()
+            pause()
+
+    def _record(self, scores: ViewScores) -> None:
+        assert self.sheet
+        self.sheet.record(scores)
+        self.progressed.emit("Scoring", int(self.sheet.scored.sum()), len(self.sheet.scored))
+        if not self._refresh.isActive():
+            self._refresh.start()
+
+    def _fail(self, message: str) -> None:
+        self._stopped = True
+        self.progressed.emit("", 0, 0)
+        self._on_error(message)
+
+
+def _from_home_outwards(comparison: Comparison) -> list[int]:
+    """On a grid, black corners come last, when there is a median view to judge them by."""
+    views = list(range(len(comparison)))
+    if (grid := comparison.grid) is not None:
+        views.sort(key=lambda view: float(np.hypot(*grid.offset(view))))
+    return views

@@ -1,0 +1,92 @@
+"""Keeps the picture up with the camera: drafts while it moves, the exact shot once it rests."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ...render.shots import Photographer, Request, Shot
+from .workers import Job, Worker
+
+_REST_MS = 120
+_DRAFT_SECONDS = 0.022  # the time that a draft's resolution is adjusted towards
+_LEAST_SHARE = 0.3
+_LEAST_SIDE = 96  # pixels
+
+
+class Frames(QObject):
+    arrived = Signal()
+    moving_changed = Signal(bool)
+
+    def __init__(self, on_error: Callable[[str], None]) -> None:
+        super().__init__()
+        self.shot: Shot | None = None
+        self._on_error = on_error
+        # Two threads, so that a slow exact shot never delays the next move.
+        self._drafts, self._exact = Worker("draft", self._fail), Worker("exact", self._fail)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._settle)
+        self._wanted: tuple[Photographer, Request] | None = None
+        self._serial = self._shown_serial = 0
+        self._share = 0.6
+
+    @property
+    def is_busy(self) -> bool:
+        return self._rest.isActive() or self.is_drawing
+
+    @property
+    def is_drawing(self) -> bool:
+        return self._drafts.is_busy or self._exact.is_busy
+
+    def want(self, photographer: Photographer, request: Request, moving: bool, room: float) -> None:
+        """`room` is the screen pixels that one of the camera's pixels takes."""
+        self._wanted = photographer, request
+        if not moving or request.is_stored or not request.camera:
+            self._settle()
+            return
+        self._exact.drop()
+        self.moving_changed.emit(True)
+        share = min(1, max(min(self._share, room), _LEAST_SIDE / min(request.camera.size)))
+        self._shoot(self._drafts, photographer, replace(request, draft=share))
+        self._rest.start()
+
+    def clear(self) -> None:
+        self._rest.stop()
+        self._drafts.drop()
+        self._exact.drop()
+        self.shot = self._wanted = None
+        self.moving_changed.emit(False)
+        self.arrived.emit()
+
+    def close(self) -> None:
+        self._rest.stop()
+        self._drafts.close()
+        self._exact.close()
+
+    def _settle(self) -> None:
+        self._rest.stop()
+        self.moving_changed.emit(False)
+        if self._wanted:
+            self._shoot(self._exact, *self._wanted)
+
+    def _shoot(self, worker: Worker, photographer: Photographer, request: Request) -> None:
+        serial = self._serial = self._serial + 1
+
+        def work(job: Job) -> None:
+            job.post(self._show, serial, photographer.shoot(request))
+
+        worker.submit(work)
+
+    def _show(self, serial: int, shot: Shot) -> None:
+        if share := shot.request.draft:
+            # Gently, since one slow frame is more often a decode than a trend.
+            change = min(max((_DRAFT_SECONDS / shot.seconds) ** 0.25, 0.9), 1.05)
+            self._share = min(max(share * change, _LEAST_SHARE), 1)
+        if serial > self._shown_serial:
+            self._shown_serial, self.shot = serial, shot
+            self.arrived.emit()
+
+    def _fail(self, message: str) -> None:
+        self.shot = None  # it shows another viewpoint than the one asked for
+        self.arrived.emit()
+        self._on_error(message)

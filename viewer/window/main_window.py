@@ -1,0 +1,132 @@
+"""Puts the panels around the picture."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QVBoxLayout, QWidget
+
+from . import actions
+from .canvas import Canvas
+from .file_menu import FileMenu
+from .held_keys import HeldKeys
+from .map_panel import MapPanel
+from .menus import MenuSet, key_sheet
+from .path_plot import PathPlot
+from .player import Player
+from .sidebar import Sidebar
+from .sources import Sources
+from .status import Banner, StatusBar
+from .view_table import ViewTable
+from .workspace import Workspace
+from .worst_views import WorstViews
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.canvas, self.sidebar = Canvas(workspace), Sidebar(workspace)
+        self.view_map, self.plot = MapPanel(workspace), PathPlot(workspace)
+        self.worst, self.table = WorstViews(workspace), ViewTable(workspace)
+        self.banner, self.status = Banner(workspace), StatusBar(workspace)
+        self.player, self.files = Player(workspace), FileMenu(self, workspace)
+        self._workers = (
+            self.worst.worker,
+            self.canvas.stage.slices.worker,
+            self.status.worker,
+            self.files.worker,
+        )
+        self._panels_wanted = True
+        self._lay_out()
+        self.menus: actions.Menus = {
+            "File": actions.file_actions(workspace, self.files, self.close),
+            "Compare": actions.compare_actions(workspace),
+            "Camera": actions.camera_actions(
+                workspace, self.player, self.canvas, self.sidebar.lens.widen
+            ),
+            "View": actions.view_actions(workspace, self.canvas, self._toggle_panels),
+            "Help": [actions.Action("Keys", "? F1", lambda: key_sheet(self, self.menus).show())],
+        }
+        self._menu_set = MenuSet(self, self.menus)
+        HeldKeys(workspace, self.canvas)
+        self.setAcceptDrops(True)
+        self.canvas.setFocus()
+        self.canvas.probed.connect(self.status.probe.setText)
+        workspace.opened.connect(self._arrange)
+        workspace.changed.connect(self._menu_set.refresh)
+        self.player.toggled.connect(self._menu_set.refresh)
+        self._arrange()
+        workspace.changed.emit()
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether anything that the window shows is still to come."""
+        return self.workspace.is_busy or any(worker.is_busy for worker in self._workers)
+
+    def _lay_out(self) -> None:
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.worst, "Worst views")
+        self.tabs.addTab(self.table, "All views")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        self._right = _split(down, {self.view_map: 290, self.tabs: 400}, self.tabs)
+        middle = _split(down, {self.canvas: 2000, self.plot: 130}, self.canvas)
+        body = _split(across, {self.sidebar: 216, middle: 2000, self._right: 270}, middle)
+        centre = QWidget()
+        layout = QVBoxLayout(centre)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.banner)
+        layout.addWidget(body, 1)
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+
+    def _arrange(self) -> None:
+        """Show only the panels that have something to say."""
+        comparison = self.workspace.comparison
+        wanted = self._panels_wanted and comparison is not None
+        many = bool(wanted and comparison and comparison.has_views and len(comparison) > 1)
+        self.sidebar.setVisible(wanted)
+        self._right.setVisible(many)
+        self.plot.setVisible(many)
+        scorable = bool(comparison and comparison.is_scorable)
+        if self.tabs.isTabVisible(0) != scorable:
+            self.tabs.setTabVisible(0, scorable)
+            self.tabs.setCurrentIndex(0 if scorable else 1)
+        self.setWindowTitle(
+            f"{comparison.entries[0].name} – Plenoscope" if comparison else "Plenoscope"
+        )
+
+    def _toggle_panels(self) -> None:
+        self._panels_wanted = not self._panels_wanted
+        self._arrange()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """On the list of scenes, add to them; anywhere else, start afresh."""
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        point = self.sidebar.mapFrom(self, event.position().toPoint())
+        adding = self.sidebar.isVisible() and self.sidebar.rect().contains(point)
+        self.workspace.open((self.workspace.sources if adding else Sources()).adding(paths))
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.player.stop()
+        self.workspace.close()
+        for worker in self._workers:
+            worker.close()
+        event.accept()
+
+
+def _split(orientation: Qt.Orientation, sizes: dict[QWidget, int], growing: QWidget) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=2)
+    for i, widget in enumerate(sizes):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(i, widget is growing)
+    splitter.setSizes(list(sizes.values()))
+    return splitter

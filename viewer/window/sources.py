@@ -1,0 +1,50 @@
+"""The paths that the window has open, and how dropping or removing one changes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from ...core.comparison import Comparison
+
+
+@dataclass(frozen=True)
+class Sources:
+    tests: tuple[Path, ...] = ()
+    reference: Path | None = None
+    cameras: Path | None = None
+    central: int | None = None
+    antialiased: bool = False
+
+    def open(self) -> Comparison | None:
+        if not self.paths:
+            return None
+        # A lone reference is shown like any lone scene.
+        tests, reference = (self.tests, self.reference) if self.tests else (self.paths, None)
+        return Comparison.open(tests, reference, self.cameras, self.central, self.antialiased)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """In the order of the comparison's entries."""
+        return (self.reference, *self.tests) if self.reference else self.tests
+
+    def adding(self, paths: Sequence[Path]) -> Self:
+        """With no reference yet, the first scene takes that role; photos go before splats."""
+        grown = replace(self, tests=(*self.tests, *paths))
+        if grown.reference or len(grown.tests) < 2:
+            return grown
+        return grown.against(min(grown.tests, key=lambda path: path.suffix.lower() == ".ply"))
+
+    def against(self, reference: Path) -> Self:
+        """If the new reference was a test, the old one takes its place."""
+        if reference not in self.tests:
+            return replace(self, reference=reference)
+        return replace(
+            self, tests=tuple(p for p in self.paths if p != reference), reference=reference
+        )
+
+    def without(self, entry: int) -> Self:
+        paths = self.paths[:entry] + self.paths[entry + 1 :]
+        if self.reference and entry > 0:
+            return replace(self, tests=paths[1:])
+        return replace(self, tests=paths, reference=None)

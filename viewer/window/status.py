@@ -1,0 +1,80 @@
+"""The status bar, and the banner that shows errors without blocking the window."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QStatusBar,
+)
+
+from ...render import context
+from . import theme
+from .workers import Worker
+from .workspace import Workspace
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._workspace = workspace
+        self.worker = Worker("renderer", workspace.failed.emit)
+        self.probe, self.machine, self.timing = theme.label(), theme.label(), theme.label()
+        self.probe.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.timing.setAlignment(theme.RIGHT)
+        self.timing.setFixedWidth(self.fontMetrics().horizontalAdvance("0000 ms at 100%") + 16)
+        self.progress = QProgressBar()
+        self.progress.setFixedSize(190, self.fontMetrics().height() + 2)
+        self.addWidget(self.probe, 1)
+        for widget in (self.progress, self.machine, self.timing):
+            self.addPermanentWidget(widget)
+        self.progress.hide()
+        workspace.told.connect(lambda text: self.showMessage(text, 5000))
+        workspace.failed.connect(self.clearMessage)
+        workspace.frames.arrived.connect(self._show_timing)
+        workspace.background.progressed.connect(self._show_progress)
+
+    def _show_timing(self) -> None:
+        shot, engine = self._workspace.shot, self._workspace.engine
+        share = f" at {shot.request.draft:.0%}" if shot and shot.request.draft else ""
+        self.timing.setText(f"{1000 * shot.seconds:.0f} ms{share}" if shot else "")
+        if shot and not self.machine.text():  # only now, since starting OpenGL takes a while
+            self.machine.setText(" ")
+            self.worker.submit(
+                lambda job: job.post(
+                    self.machine.setText,
+                    f"splats: {engine.backend}  ·  {context.renderer() or 'no OpenGL'}",
+                )
+            )
+
+    def _show_progress(self, stage: str, done: int, total: int) -> None:
+        self.progress.setVisible(done < total)
+        self.progress.setFormat(f"{stage} %v of %m")
+        self.progress.setMaximum(max(1, total))
+        self.progress.setValue(done)
+
+
+class Banner(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.message = theme.label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.message.setWordWrap(True)
+        dismiss = QPushButton("Dismiss")
+        dismiss.clicked.connect(self.hide)
+        layout = QHBoxLayout(self)
+        layout.addWidget(self.message, 1)
+        layout.addWidget(dismiss)
+        for widget in (self.message, dismiss):
+            widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.hide()
+        workspace.failed.connect(self._show)
+        workspace.opened.connect(self.hide)
+
+    def _show(self, text: str) -> None:
+        self.message.setText(text)
+        self.show()

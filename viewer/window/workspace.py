@@ -1,0 +1,220 @@
+"""What the window shows. Widgets read it, listen to it and call it; they never call each other."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from ...core.cache import CACHE
+from ...core.comparison import Comparison
+from ...core.light_field import LightField
+from ...core.metrics import METRICS, Metric
+from ...core.metrics.sheet import ScoreSheet
+from ...core.navigation import GridNavigator, Navigator, navigator_for
+from ...core.rays import PINHOLE, Lens, disparity_under
+from ...render.engine import Engine
+from ...render.overlay import Limits
+from ...render.scoring import Options, Scorer
+from ...render.shots import Photographer, Request, Shot
+from .background import Background
+from .frames import Frames
+from .sources import Sources
+from .workers import Job, Worker
+
+
+@dataclass(frozen=True)
+class Settings:
+    metric: Metric = METRICS["ssim"]
+    test: int = 0
+    layout: str = "single"  # or side, wipe
+    layer: str = "picture"  # see Request
+    reference: bool = False  # shown in the test's place
+    auto_range: bool = False
+    lens: Lens = PINHOLE
+    slices: bool = False
+    frusta: bool = True
+
+
+class Workspace(QObject):
+    opened = Signal()  # another comparison, or other options
+    changed = Signal()  # the settings
+    moved = Signal()
+    failed = Signal(str)
+    told = Signal(str)
+
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        super().__init__()
+        self.engine = engine
+        self.settings = settings
+        self.sources = Sources()
+        self.photographer: Photographer | None = None
+        self.navigator: Navigator | None = None
+        self.viewport = (960, 640)  # device pixels for one picture
+        self.room = 1.0  # device pixels that one of the picture's pixels takes
+        self.frames = Frames(self.failed.emit)
+        self.background = Background(self.failed.emit)
+        self._loader = Worker("open", self.failed.emit)
+        self._focuser = Worker("focus", self.failed.emit)
+        self._boxed: int | None = None  # the worst view that the user went to
+        self.frames.moving_changed.connect(self.background.give_way)
+        self.background.fitted.connect(self.redraw)
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.photographer.scorer.comparison if self.photographer else None
+
+    @property
+    def options(self) -> Options:
+        return self.photographer.scorer.options if self.photographer else Options()
+
+    @property
+    def shot(self) -> Shot | None:
+        return self.frames.shot
+
+    @property
+    def sheet(self) -> ScoreSheet | None:
+        return self.background.sheet
+
+    @property
+    def field(self) -> LightField | None:
+        return self.navigator.field if isinstance(self.navigator, GridNavigator) else None
+
+    @property
+    def is_busy(self) -> bool:
+        jobs = self._loader, self._focuser, self.frames
+        return any(job.is_busy for job in jobs) or self.background.is_scoring
+
+    @property
+    def score_title(self) -> str:
+        """The metric with its options, which must be named wherever a score appears."""
+        return ", ".join(filter(None, [self.settings.metric.label, str(self.options)]))
+
+    @property
+    def view_limits(self) -> Limits:
+        """The colour scale of whole views' scores."""
+        spread = self.sheet.spread(self.settings.metric) if self.sheet else None
+        return spread if spread and self.settings.auto_range else self.settings.metric.scale.limits
+
+    def worst_views(self) -> list[int]:
+        return self.sheet.worst(self.settings.test, self.settings.metric) if self.sheet else []
+
+    def open(self, sources: Sources) -> None:
+        """In the background. If that fails, what is open stays open."""
+        same_reference = sources.reference and sources.reference == self.sources.reference
+        options = self.options if same_reference else Options()
+
+        def work(job: Job) -> None:
+            comparison = sources.open()
+            scorer = Scorer(comparison, self.engine, options) if comparison else None
+            job.post(self.adopt, sources, scorer, prepare_navigator(scorer, self.viewport))
+
+        self.told.emit("Opening…")
+        self._loader.drop()
+        self._loader.submit(work)
+
+    def adopt(self, sources: Sources, scorer: Scorer | None, navigator: Navigator | None) -> None:
+        if self.photographer:
+            CACHE.clear()
+        self.sources, self.navigator, self._boxed = sources, navigator, None
+        self.settings = replace(self.settings, test=0, lens=PINHOLE, reference=False, slices=False)
+        if not (scorer and scorer.comparison.is_scorable):
+            self.settings = replace(self.settings, layout="single", layer="picture")
+        self._focuser.drop()
+        self.told.emit("")
+        self._use(scorer)
+
+    def set_options(self, options: Options) -> None:
+        if comparison := self.comparison:
+            self._loader.submit(
+                lambda job: job.post(self._use, Scorer(comparison, self.engine, options))
+            )
+
+    def _use(self, scorer: Scorer | None) -> None:
+        if scorer and self.navigator and scorer.comparison is not self.navigator.comparison:
+            return  # options for a comparison that has been replaced since
+        self.photographer = Photographer(scorer) if scorer else None
+        self.frames.clear()
+        self.background.sheet = None
+        self.opened.emit()
+        self.redraw()
+        self.background.start(scorer, self.settings.metric)
+        self.changed.emit()
+
+    def change(self, **changes: Any) -> None:
+        before, self.settings = self.settings, replace(self.settings, **changes)
+        if self.settings == before:
+            return
+        if self.settings.metric is not before.metric and self.photographer:
+            self.background.start(self.photographer.scorer, self.settings.metric)
+        self.changed.emit()
+        if changes.keys() & {"metric", "test", "layer", "auto_range", "lens"}:
+            self.redraw(moving="lens" in changes)
+
+    def redraw(self, moving: bool = False) -> None:
+        if not (self.photographer and self.navigator):
+            return
+        settings, view = self.settings, self.navigator.view
+        request = Request(
+            settings.test,
+            settings.metric,
+            view,
+            self.navigator.camera(self.viewport),
+            settings.lens,
+            settings.layer,
+            settings.auto_range,
+            boxed=view is not None and view == self._boxed,
+        )
+        self.frames.want(self.photographer, request, moving, self.room)
+
+    def navigated(self) -> None:
+        """Call after moving the navigator."""
+        self._boxed = None
+        self.moved.emit()
+        self.redraw(moving=True)
+
+    def go_to(self, view: int, boxed: bool = False) -> None:
+        if self.navigator:
+            self.navigator.go_to(view)
+            self._boxed = view if boxed else None
+            if boxed:  # the box belongs to the view as it was scored
+                self.change(lens=replace(self.settings.lens, aperture=0))
+            self.moved.emit()
+            self.redraw()
+
+    def next_worst(self, step: int = 1) -> None:
+        if not (views := self.worst_views()):
+            self.told.emit(
+                "No view differs from the reference" + " so far" * self.background.is_scoring
+            )
+            return
+        shown = self._boxed is not None and self._boxed in views
+        rank = (views.index(self._boxed or 0) + step) % len(views) if shown else 0
+        self.go_to(views[rank], boxed=True)
+
+    def focus_at(self, x: float, y: float) -> None:
+        """Put the focal plane through what is seen at a pixel."""
+        field, camera = self.field, self.shot.request.camera if self.shot else None
+        if field is not None and camera:
+            self._focuser.submit(
+                lambda job: job.post(self._focus, disparity_under(field, camera, x, y))
+            )
+
+    def _focus(self, disparity: float) -> None:
+        self.change(lens=replace(self.settings.lens, focus=disparity))
+        hint = "" if self.settings.lens.aperture else "; open the aperture with ] to see it"
+        self.told.emit(f"Focus at a disparity of {disparity:.2f} pixels a view{hint}")
+
+    def close(self) -> None:
+        for part in (self._loader, self._focuser, self.frames, self.background):
+            part.close()
+
+
+def prepare_navigator(scorer: Scorer | None, viewport: tuple[int, int]) -> Navigator | None:
+    """Does what is slow the first time, such as measuring a rig, so the GUI thread need not."""
+    if scorer is None:
+        return None
+    if scorer.comparison.field is not None:
+        scorer.comparison.field.disparity  # noqa: B018
+    navigator = navigator_for(scorer.comparison, viewport)
+    navigator.camera(viewport)
+    return navigator

@@ -1,0 +1,129 @@
+"""The worst views of the current test, as heatmap thumbnails."""
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from ...core.metrics import Metric
+from ...render.shots import Photographer, Request
+from . import theme
+from .workers import Job, Worker
+from .workspace import Workspace
+
+Key = tuple[int, Metric, int]  # test, metric, view
+
+_GAP = 8
+_THUMBNAIL = 320  # pixels across
+_MOST = 12
+
+
+class WorstViews(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.worker = Worker("thumbnails", workspace.failed.emit)
+        self.keys: list[Key] = []
+        self._workspace = workspace
+        self._thumbnails: dict[Key, QImage] = {}
+        self._shape = 2 / 3  # a thumbnail's height over its width
+        self._later = QTimer(self, singleShot=True, interval=700)
+        self._later.timeout.connect(self._fetch)
+        self.setMinimumHeight(120)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        workspace.opened.connect(self._forget)
+        workspace.changed.connect(self._rank)
+        workspace.background.scores_changed.connect(self._rank)
+        workspace.moved.connect(self._mark)
+        self._marked: int | None = None
+
+    def tile(self, rank: int) -> QRectF:
+        """Where a thumbnail goes; its caption follows below."""
+        columns = max(2, self.width() // 170)
+        width = (self.width() - _GAP * (columns + 1)) / columns
+        row, column = divmod(rank, columns)
+        pitch = width * self._shape + self.fontMetrics().height() + _GAP
+        return QRectF(
+            _GAP + column * (width + _GAP), _GAP + row * pitch, width, width * self._shape
+        )
+
+    def _forget(self) -> None:
+        self.worker.drop()
+        self._thumbnails = {}
+
+    def _mark(self) -> None:
+        navigator = self._workspace.navigator
+        if navigator and navigator.view != self._marked:
+            self._marked = navigator.view
+            self.update()
+
+    def _rank(self) -> None:
+        settings, line = self._workspace.settings, self.fontMetrics().height()
+        count = sum(self.tile(rank).bottom() + line <= self.height() for rank in range(_MOST))
+        views = self._workspace.worst_views()[: max(2, count)]
+        self.keys = [(settings.test, settings.metric, view) for view in views]
+        sheet = self._workspace.sheet
+        if sheet and sheet.scored.all():
+            self._fetch()
+        elif not self._later.isActive():  # the ranking still changes quickly
+            self._later.start()
+        self._mark()
+        self.update()
+
+    def _fetch(self) -> None:
+        self._later.stop()
+        missing = [key for key in self.keys if key not in self._thumbnails]
+        if not (missing and self._workspace.photographer):
+            return
+        photographer = Photographer(self._workspace.photographer.scorer)
+
+        def work(job: Job) -> None:
+            for key in missing:
+                shown = photographer.shoot(Request(*key, layer="heatmap")).shown
+                assert shown is not None
+                size = _THUMBNAIL, max(1, _THUMBNAIL * shown.shape[0] // shown.shape[1])
+                job.post(self._keep, key, cv2.resize(shown, size, interpolation=cv2.INTER_AREA))
+
+        self.worker.drop()
+        self.worker.submit(work)
+
+    def _keep(self, key: Key, pixels: np.ndarray) -> None:
+        if len(self._thumbnails) > 8 * _MOST:
+            self._thumbnails = {k: image for k, image in self._thumbnails.items() if k in self.keys}
+        self._thumbnails[key] = theme.to_qimage(pixels)
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._rank()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        sheet, line = self._workspace.sheet, self.fontMetrics().height()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            if sheet and not self.keys:
+                text = "No view differs" if sheet.scored.all() else "Scoring…"
+                theme.draw_text(painter, QRectF(self.rect()), text, theme.MUTED, theme.CENTRE)
+            for rank, (test, metric, view) in enumerate(self.keys if sheet else ()):
+                assert sheet
+                tile = self.tile(rank)
+                painter.fillRect(tile, theme.SURROUND)
+                if image := self._thumbnails.get((test, metric, view)):
+                    fitted = QRectF(image.rect())
+                    fitted.setSize(
+                        fitted.size().scaled(tile.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                    )
+                    fitted.moveCenter(tile.center())
+                    painter.drawImage(fitted, image)
+                if view == self._marked:
+                    painter.setPen(theme.pen(theme.MARK, 2))
+                    painter.drawRect(tile)
+                caption = QRectF(tile.x(), tile.bottom() + 2, tile.width(), line)
+                theme.draw_text(painter, caption, f"#{rank + 1}", theme.MUTED)
+                score = metric.scale.format(sheet.of(test, metric)[view])
+                theme.draw_text(painter, caption, score, theme.TEXT, theme.RIGHT)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for rank, (_, _, view) in enumerate(self.keys):
+            if self.tile(rank).contains(event.position()):
+                self._workspace.go_to(view, boxed=True)
+                return

@@ -80,7 +80,7 @@ def _sweep_cell(field: LightField, cell: Cell) -> np.ndarray:
 
 @kernel
 def _disagreement(lumas: np.ndarray, origins: np.ndarray, cost: np.ndarray) -> None:
-    """Fill (h, w) `cost` with the absolute deviation of (n, H, W) lumas read from (n, 2) origins."""
+    """Fill (h, w) `cost` with the absolute deviation of (n, H, W) lumas, from (n, 2) origins."""
     count, width = len(lumas), cost.shape[1]
     lines = np.empty((count, width), np.float32)
     mean = np.empty(width, np.float32)

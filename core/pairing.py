@@ -32,7 +32,7 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
 
 
 def by_name(views: Views, names: Sequence[str], owner: Path) -> dict[str, Picture]:
-    """The pictures that bear one of `owner`'s view names. One picture pairs with one of any name."""
+    """The pictures named like `owner`'s views. Two lone pictures pair whatever their names."""
     if len(views) == len(names) == 1:
         return {names[0]: views.pictures[0]}
     exact = {picture.name: picture for picture in views.pictures}

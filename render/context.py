@@ -4,6 +4,7 @@ VisPy keeps its current canvas in a global, so it is safe on one thread only. An
 `run` a job here, and a slow frame never holds up a window. No display is needed.
 """
 
+import ctypes
 import os
 import re
 import sys
@@ -16,6 +17,7 @@ from ..core.errors import PlenoscopeError
 
 R = TypeVar("R")
 
+GL_RENDERER = 0x1F01
 _SOFTWARE = re.compile("llvmpipe|softpipe|swrast|software|basic render", re.I)
 _thread = ThreadPoolExecutor(1, "plenoscope-gl")
 
@@ -29,8 +31,8 @@ class NoOpenGLError(PlenoscopeError):
         )
 
 
-def _open_egl() -> None:
-    """Make a context current on the first device that has one; GPUs are listed before Mesa's CPU."""
+def _open_egl() -> str:
+    """Make a context current on the first device that gives one. GPUs are listed first."""
     from OpenGL import EGL
     from OpenGL.EGL.EXT.device_base import egl_get_devices
     from OpenGL.EGL.EXT.platform_base import eglGetPlatformDisplayEXT
@@ -47,12 +49,15 @@ def _open_egl() -> None:
             EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
         except Error:
             continue
-        return
+        # Not through OpenGL.GL, whose import costs 0.2 s that the cpu back end need not pay.
+        get_string = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_uint)
+        return get_string(EGL.eglGetProcAddress(b"glGetString"))(GL_RENDERER).decode()
     raise RuntimeError("no EGL device gave a context")
 
 
-# Makes a core context current on the calling thread. Where there is no EGL, a window lends one.
-open_context: Callable[[], None] | None = None
+# Makes a core context current on the calling thread, and gives its renderer's name.
+# Where there is no EGL, a window lends one.
+open_context: Callable[[], str] | None = None
 if sys.platform == "linux":
     open_context = _open_egl
     os.environ.setdefault("PYOPENGL_PLATFORM", "egl")  # read when PyOpenGL is first imported
@@ -64,10 +69,7 @@ def _start() -> tuple[str | None, str]:
     if open_context is None:
         return None, "on this system it needs a window"
     try:
-        open_context()
-        from .gl import initialise
-
-        return initialise(), ""
+        return open_context(), ""
     except Exception as error:  # a missing driver fails in PyOpenGL with any type of error
         return None, str(error).strip().partition("\n")[0] or type(error).__name__
 

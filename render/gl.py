@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,21 +27,17 @@ class _CoreParser(GlirParser):
 
 @cache
 def _canvas() -> FakeCanvas:
+    """VisPy's view of the current context, made on first use."""
+    gloo.gl.use_gl("gl+")  # for instancing
+    GL.glBindVertexArray(GL.glGenVertexArrays(1))
     canvas = FakeCanvas()
     canvas.context.shared.parser = _CoreParser()
+    canvas.flush()
     return canvas
 
 
-def initialise() -> str:
-    """Prepare the current context, and return GL_RENDERER."""
-    gloo.gl.use_gl("gl+")  # for instancing
-    GL.glBindVertexArray(GL.glGenVertexArrays(1))
-    _canvas().flush()
-    return GL.glGetString(GL.GL_RENDERER).decode()
-
-
 def _source(name: str) -> str:
-    text = files(__package__).joinpath("shaders", name).read_text("utf-8")
+    text = (Path(__file__).parent / "shaders" / name).read_text("utf-8")
     return re.sub(r'^#include "(.+)"$', lambda match: _source(match[1]), text, flags=re.M)
 
 
@@ -93,6 +89,7 @@ class Target:
     """Float32 colour (RGBA) and depth (one channel) to draw into. VisPy's has only one output."""
 
     def __init__(self) -> None:
+        _canvas()
         self._framebuffer = GL.glGenFramebuffers(1)
         self._buffers = GL.glGenRenderbuffers(2)
         self._room = (0, 0)  # only grows, since the size changes with every moving frame

@@ -15,8 +15,9 @@ from ..core.parallel import for_spans
 Limits = tuple[float, float]  # the scores at the cold and at the hot end
 
 DIFFERENCE_GAIN = 5
+GREYS = np.repeat(np.arange(256, dtype=np.uint8)[:, None], 3, axis=1)
 # (256, 3) uint8. Inferno is perceptually uniform, and hotter is worse.
-RAMP = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_INFERNO)[:, 0, ::-1].copy()
+RAMP = cv2.applyColorMap(GREYS[:, :1], cv2.COLORMAP_INFERNO)[:, 0, ::-1].copy()
 _UNDER_HEAT = 0.5  # the picture's brightness where nothing is wrong
 _UNMEASURED = 0.2
 

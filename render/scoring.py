@@ -106,17 +106,20 @@ class Scorer:
             len(comparison.tests), len(comparison), metrics, comparison.grid is not None
         )
 
-    def scores(self, metrics: Sequence[Metric], views: Iterable[int]) -> Iterator[ViewScores]:
-        """Every test's scores, view by view."""
+    def scores(
+        self, metrics: Sequence[Metric], views: Iterable[int], tests: list[int]
+    ) -> Iterator[ViewScores]:
+        """The scores of some of the tests, view by view."""
 
         def score(view: int) -> ViewScores:
             reference, mask = self._reference(view), self.mask(view)
             values, identical = [], []
-            for index, test in enumerate(self.comparison.tests):
-                image = self.prepared(index, self.frame(test, view, False), reference, mask)
+            for test in tests:
+                frame = self.frame(self.comparison.tests[test], view, keep=False)
+                image = self.prepared(test, frame, reference, mask)
                 values.append([metric(reference, image, mask).value for metric in metrics])
                 identical.append(image.equals(reference, mask))
-            return ViewScores(view, reference.level(), np.array(values), np.array(identical))
+            return ViewScores(view, tests, reference.level(), np.array(values), np.array(identical))
 
         self.fit_colours()
         return stream(score, views)
@@ -124,7 +127,8 @@ class Scorer:
     def score_all(self, metrics: Sequence[Metric], progress: Progress = no_progress) -> ScoreSheet:
         self.fit_colours(progress)
         sheet, total = self.new_sheet(metrics), len(self.comparison)
-        for done, scores in enumerate(self.scores(metrics, range(total)), 1):
+        tests = list(range(len(self.comparison.tests)))
+        for done, scores in enumerate(self.scores(metrics, range(total), tests), 1):
             sheet.record(scores)
             progress("Scoring", done, total)
         return sheet

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 
 from ..errors import InputError
 from ..files import replacing
@@ -53,12 +52,14 @@ def read(path: Path) -> Splats | None:
     shapes = [(3,), (3,), (4,), (), (bands, 3)]
     arrays = [np.empty((count, *shape), np.float32) for shape in shapes]
     names = record.names or ()
+    floats = np.dtype([(name, np.float32) for name in names])
     order = [names.index(name) for name in _columns(bands)]
 
     def convert(first: int, stop: int) -> np.ndarray:
         rows = np.fromfile(path, record, stop - first, offset=start + first * record.itemsize)
         with np.errstate(all="ignore"):
-            table = structured_to_unstructured(rows, np.float32).take(order, axis=1)
+            table = rows.astype(floats, copy=False).view(np.float32).reshape(len(rows), -1)
+            table = table.take(order, axis=1)
             return _activate(table, *(array[first:stop] for array in arrays))
 
     valid = np.concatenate([np.empty(0, bool), *for_spans(count, 16384, convert)])

@@ -6,11 +6,9 @@ import numpy as np
 
 from ..color import RGB_TO_YCBCR
 from ..image import Image
-from ..jit import kernel
+from ..jit import f32, kernel
 from ..parallel import for_spans
 from .metric import Score
-
-f32 = np.float32
 
 
 def rgb(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
@@ -39,7 +37,7 @@ def _errors(
     """Each component's (3,) sum of squares, the pixels counted, and the (H, W) map."""
     errors = np.empty(reference.samples.shape[:2], f32)
     a, b = reference.rows(), test.rows()
-    counted = np.ones((1, errors.shape[1]), bool) if mask is None else np.ascontiguousarray(mask)
+    counted = np.ones((1, reference.size[0]), bool) if mask is None else np.ascontiguousarray(mask)
     weights = matrix.astype(f32), (shares / reference.peak**2).astype(f32)
     sums = for_spans(
         len(a), 256, lambda top, end: _sum_squares(a, b, counted, *weights, top, end, errors)

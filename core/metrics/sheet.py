@@ -14,6 +14,7 @@ _DARK_ALONE = 0.5 / 255  # of white
 
 class ViewScores(NamedTuple):
     view: int
+    tests: list[int]
     level: float  # the reference's mean sample, with white at 1
     values: np.ndarray  # (tests, metrics)
     identical: np.ndarray  # (tests,) bool
@@ -32,20 +33,17 @@ class ScoreSheet:
         self.metrics = list(metrics)
         self.values = np.full((tests, len(metrics), views), np.nan)
         self.identical = np.zeros((tests, views), bool)
+        self.scored = np.zeros((tests, views), bool)
         self.levels = np.full(views, np.nan)
         self._on_grid = on_grid
         self._black: np.ndarray | None = None
 
     def record(self, scores: ViewScores) -> None:
-        self.values[:, :, scores.view] = scores.values
-        self.identical[:, scores.view] = scores.identical
+        self.values[scores.tests, :, scores.view] = scores.values
+        self.identical[scores.tests, scores.view] = scores.identical
+        self.scored[scores.tests, scores.view] = True
         self.levels[scores.view] = scores.level
         self._black = None
-
-    @property
-    def scored(self) -> np.ndarray:
-        """(views,) bool."""
-        return np.isfinite(self.levels)
 
     @property
     def black(self) -> np.ndarray:
@@ -62,13 +60,13 @@ class ScoreSheet:
         """(views,) bool: the views that count."""
         return np.isfinite(self.of(test, metric)) & ~self.black
 
-    def spread(self, metric: Metric) -> tuple[float, float] | None:
-        """The best and the worst true score of any test, for ranging a plot."""
-        tests = range(len(self.values))
-        usable = [
-            self.usable(t, metric) & ~(self.identical[t] & metric.scale.unbounded) for t in tests
-        ]
-        values = np.concatenate([self.of(t, metric)[usable[t]] for t in tests])
+    def spread(self, metric: Metric, test: int | None = None) -> tuple[float, float] | None:
+        """The best and the worst true score, of one test or of all."""
+        tests = range(len(self.values)) if test is None else [test]
+        true = ~(self.identical & metric.scale.unbounded)
+        values = np.concatenate(
+            [self.of(t, metric)[self.usable(t, metric) & true[t]] for t in tests]
+        )
         if not len(values):
             return None
         distortion = metric.scale.to_distortion(values)
@@ -89,7 +87,7 @@ class ScoreSheet:
     def note(self, test: int, metric: Metric, view: int) -> str:
         if self.black[view]:
             return "black"
-        if self.scored[view] and np.isnan(self.of(test, metric)[view]):
+        if self.scored[test, view] and np.isnan(self.of(test, metric)[view]):
             return "empty mask"
         return "identical" if self.identical[test, view] else ""
 
@@ -98,7 +96,7 @@ class ScoreSheet:
         usable = self.usable(test, metric)
         counts = {
             "black": self.black.sum(),
-            "masked away": (self.scored & ~usable & ~self.black).sum(),
+            "masked away": (self.scored[test] & ~usable & ~self.black).sum(),
             "identical": (self.identical[test] & usable).sum(),
         }
         return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)

@@ -10,11 +10,9 @@ import numpy as np
 
 from ..errors import PlenoscopeError
 from ..image import Image
-from ..jit import inline, kernel
+from ..jit import f32, inline, kernel, u32
 from ..parallel import for_spans
 from .metric import Score
-
-f32, u32 = np.float32, np.uint32
 
 _RADIUS = 5
 _TAPS = 2 * _RADIUS + 1

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...core.jit import inline, kernel
+from ...core.jit import f32, inline, kernel, u64
 from ...core.splats import SH_C0
 from .order import NEAR, sort_key
 
@@ -17,8 +17,6 @@ MIN_ALPHA = 1 / 255
 _DILATION = 0.3  # pixels²
 _HALF_LOG2_E = 0.5 / math.log(2)
 _LOG2_MIN_ALPHA = math.log2(MIN_ALPHA)
-
-f32 = np.float32
 
 
 def shape_matrices(scales: np.ndarray, quats: np.ndarray) -> np.ndarray:
@@ -68,8 +66,8 @@ def project(
     r00, r01, r02, tx = view[0, 0], view[0, 1], view[0, 2], view[0, 3]
     r10, r11, r12, ty = view[1, 0], view[1, 1], view[1, 2], view[1, 3]
     r20, r21, r22, tz = view[2, 0], view[2, 1], view[2, 2], view[2, 3]
-    end = np.uint64(start)
-    for i in range(np.uint64(start), np.uint64(stop)):
+    end = u64(start)
+    for i in range(u64(start), u64(stop)):
         mx, my, mz = means[i, 0], means[i, 1], means[i, 2]
         z = r20 * mx + r21 * my + r22 * mz + tz
         opacity = np.float64(opacities[i])
@@ -114,8 +112,8 @@ def project(
         red, green, blue = _colour(sh, i, f32(mx - eye[0]), f32(my - eye[1]), f32(mz - eye[2]))
         ellipses[end, RED], ellipses[end, GREEN], ellipses[end, BLUE] = red, green, blue
         keys[end] = sort_key(z, end)
-        end += np.uint64(1)
-    return np.int64(end) - start
+        end += u64(1)
+    return int(np.int64(end)) - start
 
 
 @inline

@@ -7,7 +7,7 @@ costs nothing more.
 
 import numpy as np
 
-from ...core.jit import inline, kernel
+from ...core.jit import f32, inline, kernel, u64
 from .lanes import WIDTH, above, any_above, exp2, load, prefetch, ramp, store
 from .projection import (
     ACROSS,
@@ -34,8 +34,6 @@ _MIN_TRANSMITTANCE = 1e-4
 # A finished pixel keeps its transmittance, negated.
 _PLANE = _TILE_WIDTH + WIDTH
 _T, _R, _G, _B, _Z, _ROW = range(0, 6 * _PLANE, _PLANE)
-
-f32, u64 = np.float32, np.uint64
 
 
 @kernel

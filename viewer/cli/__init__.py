@@ -1,5 +1,7 @@
 """The `plenoscope` command. Each command imports what it needs when it runs, so help is instant."""
 
+import gc
+import os
 import sys
 
 import typer
@@ -18,6 +20,9 @@ for command in (demo.demo, view.view, info.info, render.render, score.score, doc
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Both shorten start-up. BLAS's idle threads spin, and our matrices are too small to need them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000, 10, 100)
     try:
         app(arguments, prog_name="plenoscope")
     except Exception as error:

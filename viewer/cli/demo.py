@@ -29,11 +29,11 @@ def demo(
     folder = out or user_cache_path("plenoscope") / "demo"
     with progress_bar() as progress:
         made = build_demo(folder, Engine(), progress)
-    tests = list(made.tests)
+    tests = list(made.tests[::-1])  # the damaged splats first
     if not no_window and has_display():
         tell([f"the demo's scenes are in {folder}"])
-        view(tests, made.reference, worst=True)
+        view(tests, made.reference, layout="wipe", worst=True)
         return
     tell([] if no_window else ["there is no display, so here are a report and a screenshot"])
     score(tests, made.reference, folder, metric="ssim,psnr")
-    view(tests, made.reference, screenshot=folder / "screenshot.png", worst=True)
+    view(tests, made.reference, screenshot=folder / "screenshot.png", layout="wipe", worst=True)

@@ -1,7 +1,7 @@
 """`plenoscope view`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -15,6 +15,9 @@ def view(
     screenshot: Annotated[
         Path | None, Option(metavar="F.png", help="Save the window once all is scored, and exit.")
     ] = None,
+    layout: Annotated[
+        Literal["single", "side", "wipe"], Option(help="How to show the reference beside a test.")
+    ] = "single",
     worst: Annotated[
         bool, Option("--worst", help="Go to the worst view once it is known.")
     ] = False,
@@ -48,7 +51,9 @@ def view(
     app.start_qt()
     engine = Engine(backend)
     scorer = Scorer(comparison, engine, options) if comparison else None
-    window = app.open_window(sources, scorer, engine, Settings(chosen, layer="heatmap"))
+    window = app.open_window(
+        sources, scorer, engine, Settings(chosen, layout=layout, layer="heatmap")
+    )
     app.run(window, worst, screenshot)
     if screenshot:
         print(f"Screenshot: {screenshot}")

@@ -11,7 +11,7 @@ __all__ = ["Results", "write_results"]
 
 
 def write_results(results: Results, folder: Path) -> Path:
-    """Returns the report's path. All is made before any is written, so the files belong together."""
+    """Returns the report's path. All are made before any is written, so they belong together."""
     files = {
         "views.csv": views_csv(results),
         "pooled.csv": pooled_csv(results),

@@ -61,7 +61,7 @@ def report_page(results: Results) -> str:
 
 
 def _map(results: Results, test: int, metric: Metric) -> dict[str, Any]:
-    """Ranged over this run's scores, which all tests share; a fixed scale would hide the pattern."""
+    """One view map. Its colours span this run's scores, alike for all tests."""
     sheet = results.sheet
     limits: Limits = sheet.spread(metric) or metric.scale.limits
     return {

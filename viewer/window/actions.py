@@ -1,4 +1,4 @@
-"""The one table of what the window can do. It builds the menus, the toolbar, the keys and the help."""
+"""The one table of what the window can do. It builds the menus, toolbar, keys and help."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

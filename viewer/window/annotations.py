@@ -1,19 +1,19 @@
 """What is drawn over the picture: names, the legend, the worst region and cameras."""
 
+import cv2
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from ...core.camera import Camera
 from ...core.metrics.metric import Scale
-from ...render.overlay import DIFFERENCE_GAIN, RAMP, Limits
+from ...render.overlay import DIFFERENCE_GAIN, GREYS, RAMP, Limits
 from ...render.shots import Shot
 from . import theme
 
 _MARGIN = 10
 _MOST_FRUSTA = 200
-_FRUSTUM_EDGES = np.array([(0, 1), (0, 2), (0, 3), (0, 4), (1, 2), (2, 3), (3, 4), (4, 1)])
-_GREYS = np.repeat(np.arange(256, dtype=np.uint8)[:, None], 3, axis=1)
+_FRUSTUM_LINE = [1, 0, 2, 1, 4, 0, 3, 4, 3, 2]  # one stroke through all eight edges
 
 
 def draw_tag(
@@ -47,7 +47,7 @@ def scale_ticks(scale: Scale, limits: Limits) -> list[str]:
 
 
 def draw_legend(painter: QPainter, area: QRectF, shot: Shot, title: str) -> None:
-    ramp = _GREYS
+    ramp = GREYS
     if shot.layer == "heatmap":
         ramp, ticks = RAMP, scale_ticks(shot.request.metric.scale, shot.limits)
         title += " (auto range)" * shot.request.auto_range
@@ -74,14 +74,19 @@ def draw_legend(painter: QPainter, area: QRectF, shot: Shot, title: str) -> None
     theme.draw_scale(painter, inner.adjusted(0, line + 4, 0, 0), ticks, ramp)
 
 
+def box_area(picture: QRectF, shot: Shot) -> QRectF:
+    scale = picture.width() / shot.size[0]
+    return QRectF(*(scale * side for side in shot.box or (0, 0, 0, 0))).translated(
+        picture.topLeft()
+    )
+
+
 def draw_box(painter: QPainter, picture: QRectF, shot: Shot) -> None:
-    if box := shot.box:
-        scale = picture.width() / shot.size[0]
-        outline = QRectF(*(scale * side for side in box)).translated(picture.topLeft())
+    if shot.box:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for colour, width in ((QColor("black"), 4), (theme.MARK, 2)):
             painter.setPen(theme.pen(colour, width))
-            painter.drawRect(outline)
+            painter.drawRect(box_area(picture, shot))
 
 
 def frustum_corners(cameras: tuple[Camera, ...]) -> np.ndarray:
@@ -107,8 +112,21 @@ def draw_frusta(
     shown = (seen[..., 2].min(axis=1) > 4 * size) & (np.abs(pixels[:, 0] - 0.5) < 0.6).all(axis=1)
     points = pixels * (picture.width(), picture.height()) + (picture.x(), picture.y())
     nearest = np.flatnonzero(shown)[np.argsort(seen[shown, 0, 2])][:_MOST_FRUSTA]
+    # In Qt's OpenGL engine each stroke is a draw call of its own, so draw them into one picture.
+    ratio = painter.device().devicePixelRatioF()
+    area = picture.intersected(painter.clipBoundingRect())
+    layer = np.zeros(
+        (max(1, int(area.height() * ratio)), max(1, int(area.width() * ratio)), 4), np.uint8
+    )
+    lines = np.rint(16 * ratio * (points - (area.x(), area.y()))).astype(np.int32)[:, _FRUSTUM_LINE]
     for view in nearest[::-1]:
-        lines = [QLineF(*edge) for edge in points[view, _FRUSTUM_EDGES].reshape(-1, 4).tolist()]
-        for colour, width in ((QColor(255, 255, 255, 90), 3), (QColor(colours[view]), 1.5)):
-            painter.setPen(theme.pen(colour, width))
-            painter.drawLines(lines)
+        red, green, blue, _ = QColor(colours[view]).toTuple()  # pyright: ignore
+        # Lightened, since the cold end of the ramp is as black as the background.
+        colour = (*(70 + 0.72 * part for part in (red, green, blue)), 255)
+        cv2.polylines(
+            layer, [lines[view].copy()], False, colour, max(1, round(ratio)), cv2.LINE_AA, 4
+        )
+    height, width, _ = layer.shape
+    painter.drawImage(
+        area, QImage(layer.data, width, height, QImage.Format.Format_RGBA8888_Premultiplied)
+    )

@@ -29,6 +29,7 @@ def start_qt() -> QApplication:
         return app
     # The GUI thread needs the GIL many times a paint, and waits this long for it each time.
     sys.setswitchinterval(0.0005)
+    gc.freeze()  # or every full collection walks all of Qt and Numba while it waits
     qInstallMessageHandler(_explain_failure)
     app = QApplication(["plenoscope", *([] if has_display() else ["-platform", "offscreen"])])
     qInstallMessageHandler(None)
@@ -55,11 +56,12 @@ def lend_context() -> None:
     surface.create()
     kept = []
 
-    def open_context() -> None:
+    def open_context() -> str:
         kept.append(made := QOpenGLContext())
         made.setFormat(layout)
         if not (made.create() and made.makeCurrent(surface)):
             raise RuntimeError("Qt could not make a context")
+        return made.functions().glGetString(context.GL_RENDERER)
 
     context.open_context = open_context
 
@@ -79,28 +81,31 @@ def open_window(
 
 def run(window: MainWindow, at_worst: bool = False, screenshot: Path | None = None) -> None:
     """Until the user closes the window or, for a screenshot, until everything is scored."""
-    app, workspace, errors = start_qt(), window.workspace, []
-    gc.freeze()  # or every full collection walks all of Qt and Numba while the window waits
-    signal.signal(signal.SIGINT, lambda *_: window.close())
+    workspace, errors, pictures = window.workspace, [], []
+
+    def stay() -> None:  # once the user has moved, the camera is theirs
+        nonlocal at_worst
+        at_worst = False
+
+    def check() -> None:  # being called also lets Python see Ctrl+C
+        if at_worst and workspace.is_ranked:
+            stay()
+            workspace.next_worst()
+        elif screenshot and (errors or not window.is_busy):
+            pictures.extend([] if errors else [window.grab()])
+            timer.stop()
+            window.close()
+
     workspace.failed.connect(errors.append)
-    steps = [workspace.next_worst] * at_worst + [window.close] * bool(screenshot)
-    workspace.moved.connect(lambda: at_worst and not screenshot and steps.clear())
-
-    def advance() -> None:  # also lets Python see Ctrl+C
-        if steps and not window.is_busy:
-            if screenshot and len(steps) == 1 and not errors:
-                pictures.append(window.grab())
-            steps.pop(0)()
-
-    pictures = []
+    workspace.moved.connect(stay)
     timer = QTimer(interval=50)
-    timer.timeout.connect(advance)
+    timer.timeout.connect(check)
     timer.start()
-    app.exec()
+    before = signal.signal(signal.SIGINT, lambda *_: window.close())
+    start_qt().exec()
+    signal.signal(signal.SIGINT, before)
     if screenshot and not pictures:
-        raise PlenoscopeError(
-            errors[0] if errors else "The window was closed before the screenshot."
-        )
+        raise PlenoscopeError(errors[0] if errors else "The window closed before the screenshot.")
     if screenshot:
         with replacing(screenshot) as scratch:
             if not pictures[0].save(str(scratch)):

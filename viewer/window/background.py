@@ -15,6 +15,8 @@ from ...core.metrics.sheet import ScoreSheet, ViewScores
 from ...render.scoring import Scorer
 from .workers import Job, Worker
 
+Round = tuple[list[int], list[int]]  # views, and the tests to score at each
+
 _REFRESH_MS = 150
 
 
@@ -41,23 +43,26 @@ class Background(QObject):
         unfinished = self.sheet is not None and not self.sheet.scored.all() and not self._stopped
         return unfinished or self._refresh.isActive()
 
-    def give_way(self, moving: bool) -> None:
-        """A moving camera gets every core."""
-        self._idle.clear() if moving else self._idle.set()
+    def give_way(self, urgent: bool) -> None:
+        """A picture that the user is waiting for gets every core."""
+        self._idle.clear() if urgent else self._idle.set()
 
-    def start(self, scorer: Scorer | None, metric: Metric) -> None:
-        """Scores made before with this scorer and metric are kept."""
+    def start(self, scorer: Scorer | None, metric: Metric, first: int) -> None:
+        """Test `first` is scored before the others. Scores that were made already are kept."""
         self._worker.drop()
         if scorer is not self._scorer:
             self._scorer, self._sheets = scorer, {}
         self.sheet, self._stopped = None, False
         self.progressed.emit("", 0, 0)
         if scorer:
-            views = _from_home_outwards(scorer.comparison)
+            views, rounds = _from_home_outwards(scorer.comparison), []
             if scorer.comparison.is_scorable:
-                self.sheet = self._sheets.setdefault(metric, scorer.new_sheet([metric]))
-            todo = [view for view in views if not self.sheet.scored[view]] if self.sheet else []
-            self._worker.submit(lambda job: self._work(job, scorer, metric, todo, views))
+                sheet = self.sheet = self._sheets.setdefault(metric, scorer.new_sheet([metric]))
+                others = [test for test in range(len(sheet.scored)) if test != first]
+                for tests in [first], [test for test in others if not sheet.scored[test].all()]:
+                    if todo := [view for view in views if not sheet.scored[tests, view].all()]:
+                        rounds.append((todo, tests))
+            self._worker.submit(lambda job: self._work(job, scorer, metric, rounds, views))
         self.scores_changed.emit()
 
     def close(self) -> None:
@@ -65,7 +70,7 @@ class Background(QObject):
         self._worker.close()
 
     def _work(
-        self, job: Job, scorer: Scorer, metric: Metric, todo: list[int], views: list[int]
+        self, job: Job, scorer: Scorer, metric: Metric, rounds: list[Round], views: list[int]
     ) -> None:
         def pause() -> None:
             while not self._idle.wait(0.05):
@@ -76,16 +81,17 @@ class Background(QObject):
             job.post(self.progressed.emit, stage, done, total)
             pause()
 
+        pause()
         comparison = scorer.comparison
         fields = [e.scene for e in comparison.entries if isinstance(e.scene, LightField)]
         for field in fields if comparison.field is not None else ():
             disparity_map(field, cell_at(field, field.offset(field.home)))
             pause()
-        if todo:
-            if not scorer.is_ready:
-                scorer.fit_colours(progress)
-                job.post(self.fitted.emit)
-            for scores in scorer.scores([metric], todo):
+        if rounds and not scorer.is_ready:
+            scorer.fit_colours(progress)
+            job.post(self.fitted.emit)
+        for todo, tests in rounds:
+            for scores in scorer.scores([metric], todo, tests):
                 job.post(self._record, scores)
                 pause()
         for picture in (field.pictures[view] for view in views for field in fields):
@@ -97,7 +103,7 @@ class Background(QObject):
     def _record(self, scores: ViewScores) -> None:
         assert self.sheet
         self.sheet.record(scores)
-        self.progressed.emit("Scoring", int(self.sheet.scored.sum()), len(self.sheet.scored))
+        self.progressed.emit("Scoring", int(self.sheet.scored.sum()), self.sheet.scored.size)
         if not self._refresh.isActive():
             self._refresh.start()
 

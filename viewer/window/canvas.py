@@ -63,6 +63,7 @@ class Canvas(QWidget):
         self._pointer: QPointF | None = None
         self._pressed: QPointF | None = None  # until the press turns into a drag
         self._wiping = False
+        self._revealed: object = None
         workspace.frames.arrived.connect(self._show_shot)
         workspace.changed.connect(self._measure)
         workspace.opened.connect(self.fit)
@@ -97,13 +98,10 @@ class Canvas(QWidget):
         self.surface.update()
 
     def _show_shot(self) -> None:
-        if (shot := self._workspace.shot) and (box := shot.box):
-            x, y = box.x + box.width / 2, box.y + box.height / 2
-            picture = self.stage.picture(pane := self.stage.panes()[-1], shot)
-            if not pane.area.contains(
-                picture.topLeft() + QPointF(x, y) * picture.width() / shot.size[0]
-            ):
-                self.stage.magnifier.reveal(x / shot.size[0], y / shot.size[1])
+        shot = self._workspace.shot
+        if shot and shot.box and (shot.request.view, shot.box) != self._revealed:
+            self._revealed = shot.request.view, shot.box
+            self.stage.reveal(shot)
         self._measure()
         self._probe()
 
@@ -181,7 +179,7 @@ class Canvas(QWidget):
         if frame and frame.depth is not None:
             x, y = (np.multiply(pixel, frame.size) / shot.size).astype(int)
             if frame.depth[y, x] > 0:
-                navigator.centre_on(shot.request.camera.unproject(*pixel, frame.depth[y, x]))
+                navigator.centre_on(shot.request.camera.unproject(*pixel, float(frame.depth[y, x])))
                 self._workspace.navigated()
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -16,7 +16,7 @@ _LEAST_SIDE = 96  # pixels
 
 class Frames(QObject):
     arrived = Signal()
-    moving_changed = Signal(bool)
+    urgent = Signal(bool)  # true while the user is waiting for a picture
 
     def __init__(self, on_error: Callable[[str], None]) -> None:
         super().__init__()
@@ -41,11 +41,11 @@ class Frames(QObject):
     def want(self, photographer: Photographer, request: Request, moving: bool, room: float) -> None:
         """`room` is the screen pixels that one of the camera's pixels takes."""
         self._wanted = photographer, request
+        self.urgent.emit(True)
         if not moving or request.is_stored or not request.camera:
             self._settle()
             return
         self._exact.drop()
-        self.moving_changed.emit(True)
         share = min(1, max(min(self._share, room), _LEAST_SIDE / min(request.camera.size)))
         self._shoot(self._drafts, photographer, replace(request, draft=share))
         self._rest.start()
@@ -55,7 +55,7 @@ class Frames(QObject):
         self._drafts.drop()
         self._exact.drop()
         self.shot = self._wanted = None
-        self.moving_changed.emit(False)
+        self.urgent.emit(False)
         self.arrived.emit()
 
     def close(self) -> None:
@@ -65,7 +65,6 @@ class Frames(QObject):
 
     def _settle(self) -> None:
         self._rest.stop()
-        self.moving_changed.emit(False)
         if self._wanted:
             self._shoot(self._exact, *self._wanted)
 
@@ -82,11 +81,14 @@ class Frames(QObject):
             # Gently, since one slow frame is more often a decode than a trend.
             change = min(max((_DRAFT_SECONDS / shot.seconds) ** 0.25, 0.9), 1.05)
             self._share = min(max(share * change, _LEAST_SHARE), 1)
+        elif serial == self._serial:
+            self.urgent.emit(False)
         if serial > self._shown_serial:
             self._shown_serial, self.shot = serial, shot
             self.arrived.emit()
 
     def _fail(self, message: str) -> None:
         self.shot = None  # it shows another viewpoint than the one asked for
+        self.urgent.emit(False)
         self.arrived.emit()
         self._on_error(message)

@@ -12,7 +12,7 @@ class Magnifier:
         self.zoom, self._centre = None, QPointF(0.5, 0.5)
 
     def place(self, pane: QRectF, size: tuple[int, int], ratio: float) -> QRectF:
-        """The picture's rectangle, starting on a whole device pixel. `ratio` is the screen's scale."""
+        """The picture's rectangle, from a whole device pixel on. `ratio` is the screen's scale."""
         scale = (
             self.zoom / ratio if self.zoom else min(pane.width() / size[0], pane.height() / size[1])
         )

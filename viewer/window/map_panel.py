@@ -120,9 +120,11 @@ class MapPanel(QWidget):
                     QLineF(cross.topRight(), cross.bottomLeft()),
                 ]
             )
-        painter.setPen(theme.pen("white", 1.5))
-        for view in workspace.worst_views()[:OUTLINED]:
-            draw(boxes[view].adjusted(0.75, 0.75, -0.75, -0.75))
+        for colour, inset in (("black", 2), ("white", 0.75)):  # one shows on any heat colour
+            painter.setPen(theme.pen(colour, 1.5))
+            for view in workspace.worst_views()[:OUTLINED]:
+                grown = inset - (2 if layout.headings is not None else 0)
+                draw(boxes[view].adjusted(grown, grown, -grown, -grown))
 
     def _view_at(self, point: QPointF) -> int | None:
         if not self._map:

@@ -66,7 +66,8 @@ def key_sheet(parent: QWidget, menus: Menus) -> QDialog:
     layout.setSpacing(32)
     for titles in (("Compare", "View"), ("Camera", "File"), ("Mouse and held keys", "Help")):
         rows = "".join(
-            f"<tr><th colspan=2 align=left style='padding: 14px 0 4px; color: #9d9d9d'>{title}</th></tr>"
+            "<tr><th colspan=2 align=left style='padding: 14px 0 4px; color: #9d9d9d'>"
+            f"{title}</th></tr>"
             + "".join(
                 f"<tr><td style='padding: 2px 14px 2px 0'><b>{html.escape(keys)}</b></td>"
                 f"<td style='padding: 2px 0'>{html.escape(text)}</td></tr>"

@@ -90,7 +90,7 @@ class SceneList(QListWidget):
         sheet, metric = self._workspace.sheet, self._workspace.settings.metric
         for test in range(len(sheet.values)) if sheet else ():
             assert sheet
-            partial = "" if sheet.scored.all() else "…"
+            partial = "" if sheet.scored[test].all() else "…"
             self.item(test + 1).setData(
                 _SCORE, metric.scale.format(sheet.pooled(test, metric)[0]) + partial
             )

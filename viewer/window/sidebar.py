@@ -38,20 +38,21 @@ class _Form(QWidget):
 
 class ScoringForm(_Form):
     def __init__(self, workspace: Workspace) -> None:
-        self.metric, self.fit, self.mask_box = QComboBox(), QComboBox(), QCheckBox()
+        self.metric_box, self.fit_box, self.mask_box = QComboBox(), QComboBox(), QCheckBox()
         super().__init__(
-            "Scoring", {"Metric": self.metric, "Colour fit": self.fit, "Masks": self.mask_box}
+            "Scoring",
+            {"Metric": self.metric_box, "Colour fit": self.fit_box, "Masks": self.mask_box},
         )
         self._workspace = workspace
         for i, metric in enumerate(METRICS.values()):
-            self.metric.addItem(metric.label, metric.name)
-            self.metric.setItemData(i, metric.definition, Qt.ItemDataRole.ToolTipRole)
-        self.fit.addItems(["None", "Global", "Per view"])
-        self.fit.setToolTip("Fit the test's colours to the reference's before scoring")
-        self.metric.activated.connect(
-            lambda: workspace.change(metric=METRICS[self.metric.currentData()])
+            self.metric_box.addItem(metric.label, metric.name)
+            self.metric_box.setItemData(i, metric.definition, Qt.ItemDataRole.ToolTipRole)
+        self.fit_box.addItems(["None", "Global", "Per view"])
+        self.fit_box.setToolTip("Fit the test's colours to the reference's before scoring")
+        self.metric_box.activated.connect(
+            lambda: workspace.change(metric=METRICS[self.metric_box.currentData()])
         )
-        self.fit.activated.connect(self._apply)
+        self.fit_box.activated.connect(self._apply)
         self.mask_box.clicked.connect(self._apply)
         workspace.changed.connect(self._show)
         workspace.failed.connect(self._show)
@@ -63,8 +64,8 @@ class ScoringForm(_Form):
     def _show(self) -> None:
         workspace, folder = self._workspace, self._folder()
         self.setVisible(bool(workspace.comparison and workspace.comparison.is_scorable))
-        self.metric.setCurrentIndex(self.metric.findData(workspace.settings.metric.name))
-        self.fit.setCurrentIndex(COLOR_FITS.index(workspace.options.color_fit))
+        self.metric_box.setCurrentIndex(self.metric_box.findData(workspace.settings.metric.name))
+        self.fit_box.setCurrentIndex(COLOR_FITS.index(workspace.options.color_fit))
         self.mask_box.setChecked(bool(workspace.options.mask))
         self.mask_box.setText(
             f"Use {folder.name[:10]}/".replace("&", "&&") if folder else "Choose…"
@@ -76,7 +77,7 @@ class ScoringForm(_Form):
             chosen = QFileDialog.getExistingDirectory(self, "Folder of masks")
             folder = Path(chosen) if chosen else None
             self.mask_box.setChecked(bool(folder))
-        options = Options(folder, COLOR_FITS[self.fit.currentIndex()])
+        options = Options(folder, COLOR_FITS[self.fit_box.currentIndex()])
         if options != self._workspace.options:
             self._workspace.set_options(options)
 
@@ -84,7 +85,7 @@ class ScoringForm(_Form):
 class LensForm(_Form):
     def __init__(self, workspace: Workspace) -> None:
         self.aperture, self.focus = (
-            QSlider(Qt.Orientation.Horizontal, maximum=_STEPS) for _ in range(2)
+            QSlider(orientation=Qt.Orientation.Horizontal, maximum=_STEPS) for _ in range(2)
         )
         super().__init__("Lens", {"Aperture": self.aperture, "Focus": self.focus})
         self._workspace = workspace

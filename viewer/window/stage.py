@@ -18,6 +18,7 @@ from .workspace import Workspace
 
 _FLAG = Qt.AlignmentFlag
 _SLICE = 90  # the thickness of an epipolar slice
+_WAITING = "Drawing…\nThe first start after installing takes a few seconds more."
 _WELCOME = (
     "Drop a light field's folder, a splat .ply, a COLMAP capture or pictures here,\n"
     "or use File > Open. Drop several at once to compare them with the first."
@@ -71,13 +72,24 @@ class Stage:
         y = (point.y() + 0.01 - picture.y()) / picture.height() * shot.size[1]
         return (x, y) if 0 <= x < shot.size[0] and 0 <= y < shot.size[1] else None
 
+    def reveal(self, shot: Shot) -> None:
+        """Bring the worst region into the pane, and out from behind the wipe."""
+        pane = self.panes()[-1]
+        box = annotations.box_area(self.picture(pane, shot), shot)
+        if shot.box and not pane.area.contains(box.center()):
+            x, y, width, height = shot.box
+            self.magnifier.reveal((x + width / 2) / shot.size[0], (y + height / 2) / shot.size[1])
+            box = annotations.box_area(self.picture(pane, shot), shot)
+        if self._workspace.settings.layout == "wipe":
+            self.wipe = min(self.wipe, max(0, (box.left() - 16) / pane.area.width()))
+
     def paint(self, painter: QPainter) -> None:
         whole, workspace = QRectF(self._widget.rect()), self._workspace
         painter.fillRect(whole, theme.SURROUND)
         shot, comparison = workspace.shot, workspace.comparison
         if not (shot and comparison):
             painter.setPen(theme.MUTED)
-            text = _WELCOME if not comparison else "Drawing…" if workspace.is_busy else "No picture"
+            text = _WELCOME if not comparison else _WAITING if workspace.is_busy else "No picture"
             painter.drawText(whole, int(theme.CENTRE) | int(Qt.TextFlag.TextWordWrap), text)
             return
         panes = self.panes()
@@ -137,7 +149,7 @@ class Stage:
         return "  ·  ".join(parts)
 
     def _image(self, is_reference: bool, pixels: np.ndarray, zoom: float) -> QImage:
-        """Kept between paints. A large picture is averaged down first, or thin faults would vanish."""
+        """Kept between paints. A large picture is averaged down, or thin faults would vanish."""
         shrink = max(1, int(1 / zoom))
         kept = self._images.get(is_reference)
         if not (kept and kept[0] is pixels and kept[1] == shrink):

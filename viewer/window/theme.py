@@ -1,7 +1,7 @@
 """Neutral dark greys, so that nothing tints the picture, and the drawing that widgets share."""
 
 import html
-from importlib.resources import files
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -36,7 +36,7 @@ def apply(app: QApplication) -> None:
         palette.setColor(text, TEXT)
         palette.setColor(QPalette.ColorGroup.Disabled, text, QColor("#6c6c6c"))
     app.setPalette(palette)
-    app.setStyleSheet(files(__package__).joinpath("theme.qss").read_text("utf-8"))
+    app.setStyleSheet(Path(__file__).with_suffix(".qss").read_text("utf-8"))
 
 
 def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:

@@ -49,14 +49,14 @@ class Workspace(QObject):
         self.sources = Sources()
         self.photographer: Photographer | None = None
         self.navigator: Navigator | None = None
-        self.viewport = (960, 640)  # device pixels for one picture
+        self.viewport: tuple[int, int] = (960, 640)  # device pixels for one picture
         self.room = 1.0  # device pixels that one of the picture's pixels takes
         self.frames = Frames(self.failed.emit)
         self.background = Background(self.failed.emit)
         self._loader = Worker("open", self.failed.emit)
         self._focuser = Worker("focus", self.failed.emit)
         self._boxed: int | None = None  # the worst view that the user went to
-        self.frames.moving_changed.connect(self.background.give_way)
+        self.frames.urgent.connect(self.background.give_way)
         self.background.fitted.connect(self.redraw)
 
     @property
@@ -85,15 +85,23 @@ class Workspace(QObject):
         return any(job.is_busy for job in jobs) or self.background.is_scoring
 
     @property
+    def is_ranked(self) -> bool:
+        """Whether every view of the current test has its score."""
+        return bool(self.sheet and self.sheet.scored[self.settings.test].all())
+
+    @property
     def score_title(self) -> str:
         """The metric with its options, which must be named wherever a score appears."""
         return ", ".join(filter(None, [self.settings.metric.label, str(self.options)]))
 
     @property
     def view_limits(self) -> Limits:
-        """The colour scale of whole views' scores."""
-        spread = self.sheet.spread(self.settings.metric) if self.sheet else None
-        return spread if spread and self.settings.auto_range else self.settings.metric.scale.limits
+        """The view map's colours span all tests' scores, or with auto range this test's."""
+        metric, only = (
+            self.settings.metric,
+            self.settings.test if self.settings.auto_range else None,
+        )
+        return (self.sheet.spread(metric, only) if self.sheet else None) or metric.scale.limits
 
     def worst_views(self) -> list[int]:
         return self.sheet.worst(self.settings.test, self.settings.metric) if self.sheet else []
@@ -137,15 +145,16 @@ class Workspace(QObject):
         self.background.sheet = None
         self.opened.emit()
         self.redraw()
-        self.background.start(scorer, self.settings.metric)
+        self.background.start(scorer, self.settings.metric, self.settings.test)
         self.changed.emit()
 
     def change(self, **changes: Any) -> None:
         before, self.settings = self.settings, replace(self.settings, **changes)
         if self.settings == before:
             return
-        if self.settings.metric is not before.metric and self.photographer:
-            self.background.start(self.photographer.scorer, self.settings.metric)
+        metric, test = self.settings.metric, self.settings.test
+        if (metric, test) != (before.metric, before.test) and self.photographer:
+            self.background.start(self.photographer.scorer, metric, test)
         self.changed.emit()
         if changes.keys() & {"metric", "test", "layer", "auto_range", "lens"}:
             self.redraw(moving="lens" in changes)
@@ -183,9 +192,7 @@ class Workspace(QObject):
 
     def next_worst(self, step: int = 1) -> None:
         if not (views := self.worst_views()):
-            self.told.emit(
-                "No view differs from the reference" + " so far" * self.background.is_scoring
-            )
+            self.told.emit("No view differs from the reference" + " so far" * (not self.is_ranked))
             return
         shown = self._boxed is not None and self._boxed in views
         rank = (views.index(self._boxed or 0) + step) % len(views) if shown else 0

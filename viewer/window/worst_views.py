@@ -26,6 +26,7 @@ class WorstViews(QWidget):
         self.keys: list[Key] = []
         self._workspace = workspace
         self._thumbnails: dict[Key, QImage] = {}
+        self._asked: set[Key] = set()
         self._shape = 2 / 3  # a thumbnail's height over its width
         self._later = QTimer(self, singleShot=True, interval=700)
         self._later.timeout.connect(self._fetch)
@@ -49,7 +50,7 @@ class WorstViews(QWidget):
 
     def _forget(self) -> None:
         self.worker.drop()
-        self._thumbnails = {}
+        self._thumbnails, self._asked = {}, set()
 
     def _mark(self) -> None:
         navigator = self._workspace.navigator
@@ -62,8 +63,7 @@ class WorstViews(QWidget):
         count = sum(self.tile(rank).bottom() + line <= self.height() for rank in range(_MOST))
         views = self._workspace.worst_views()[: max(2, count)]
         self.keys = [(settings.test, settings.metric, view) for view in views]
-        sheet = self._workspace.sheet
-        if sheet and sheet.scored.all():
+        if self._workspace.is_ranked:
             self._fetch()
         elif not self._later.isActive():  # the ranking still changes quickly
             self._later.start()
@@ -73,8 +73,9 @@ class WorstViews(QWidget):
     def _fetch(self) -> None:
         self._later.stop()
         missing = [key for key in self.keys if key not in self._thumbnails]
-        if not (missing and self._workspace.photographer):
+        if not (missing and self._workspace.photographer) or set(missing) <= self._asked:
             return
+        self._asked = set(missing)
         photographer = Photographer(self._workspace.photographer.scorer)
 
         def work(job: Job) -> None:
@@ -90,6 +91,7 @@ class WorstViews(QWidget):
     def _keep(self, key: Key, pixels: np.ndarray) -> None:
         if len(self._thumbnails) > 8 * _MOST:
             self._thumbnails = {k: image for k, image in self._thumbnails.items() if k in self.keys}
+        self._asked.discard(key)
         self._thumbnails[key] = theme.to_qimage(pixels)
         self.update()
 
@@ -101,7 +103,7 @@ class WorstViews(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             if sheet and not self.keys:
-                text = "No view differs" if sheet.scored.all() else "Scoring…"
+                text = "No view differs" if self._workspace.is_ranked else "Scoring…"
                 theme.draw_text(painter, QRectF(self.rect()), text, theme.MUTED, theme.CENTRE)
             for rank, (test, metric, view) in enumerate(self.keys if sheet else ()):
                 assert sheet

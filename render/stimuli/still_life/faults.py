@@ -8,7 +8,7 @@ from ....core.splats import SH_C0, Splats
 from .shapes import units
 
 # x, y and radius in the middle view, as shares of its width.
-_BLUR = (0.29, 0.39, 0.062)  # the vase
+_BLUR = (0.3, 0.39, 0.032)  # the vase
 _HOLE = (0.64, 0.215, 0.028)  # the wall
 # The same in the top right view, then depth and colour. Most other views look past them.
 _FLOATERS = (

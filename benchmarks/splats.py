@@ -1,0 +1,61 @@
+"""playbot at 1280x720: our back ends against splat-transform, which also converts it to PLY.
+
+docs/performance.md says how to install that peer. SPLAT_TRANSFORM names its command.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from common import data, median_seconds, row
+
+from plenoscope.core import Camera, open_scene
+from plenoscope.core.image import read_image
+from plenoscope.render import Engine, context
+from plenoscope.render.splats import cuda
+
+PEER = os.environ.get("SPLAT_TRANSFORM", "splat-transform")
+POSE = {"position": [0.9, 0.9, -2.2], "target": [0, 0.45, 0], "fov": 50}  # the stored camera
+
+
+def peer(*arguments: object) -> float:
+    started = time.perf_counter()
+    subprocess.run([PEER, "-w", *map(str, arguments)], check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def peer_frames(scene: Path, count: int) -> float:
+    track = scene.with_name("track.json")
+    track.write_text(json.dumps({"frameRate": 1, "frames": [POSE] * count}))
+    options = "--camera-track", track, "--resolution", "1280x720"
+    return peer("-g", 0, scene, *options, scene.with_name("peer.webp"))
+
+
+def main() -> None:
+    backends = ["cpu", "gl"] + ["cuda"] * (cuda.obstacle() is None)
+    with tempfile.TemporaryDirectory() as folder:
+        scene = Path(folder) / "playbot.ply"
+        peer(data("splats/playbot/0_0/meta.json"), scene)
+        peer_frames(scene, 1)
+        # The difference between two runs leaves out the peer's start-up and loading.
+        theirs = (peer_frames(scene, 7) - peer_frames(scene, 1)) / 6
+        picture = read_image(min(Path(folder).glob("peer*.webp"))).to_float()
+        splats = open_scene(scene)
+    camera = Camera.load(data("splats/playbot/splat-transform-render.camera.json"))
+    row(f"playbot, 1280x720; {context.renderer()}", "ms a frame", "times faster", "dB from peer")
+    row("  splat-transform (with writing WebP)", f"{1000 * theirs:.0f}", "1.0")
+    for backend in backends:
+        draw = partial(Engine(backend).render, splats, camera)
+        seconds = median_seconds(draw, 15)
+        error = np.mean((draw().rgb.clip(0, 1) - picture) ** 2)
+        cells = f"{1000 * seconds:.0f}", f"{theirs / seconds:.1f}", f"{-10 * np.log10(error):.1f}"
+        row(f"  {backend}", *cells)
+
+
+if __name__ == "__main__":
+    main()

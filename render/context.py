@@ -51,7 +51,8 @@ def _open_egl() -> str:
             continue
         # Not through OpenGL.GL, whose import costs 0.2 s that the cpu back end need not pay.
         get_string = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_uint)
-        return get_string(EGL.eglGetProcAddress(b"glGetString"))(GL_RENDERER).decode()
+        if address := EGL.eglGetProcAddress(b"glGetString"):
+            return get_string(address)(GL_RENDERER).decode()
     raise RuntimeError("no EGL device gave a context")
 
 

@@ -98,19 +98,17 @@ def _write_array(path: Path, frames: Iterator[Frame], count: int, size: tuple[in
 def _write_video(path: Path, frames: Iterator[Frame], rate: int, size: tuple[int, int]) -> None:
     """H.264 in 4:2:0, which every player shows. An odd side repeats its last line."""
     import av
-    from av.video.reformatter import Colorspace
 
     extra_x, extra_y = size[0] % 2, size[1] % 2
     with replacing(path) as scratch, av.open(str(scratch), "w", "mp4") as container:
         video = container.add_stream("libx264", rate, {"crf": "14", "preset": "veryfast"})
-        video.width, video.height, video.pix_fmt = size[0] + extra_x, size[1] + extra_y, "yuv420p"
-        video.codec_context.colorspace = video.codec_context.color_primaries = 1  # BT.709
-        video.codec_context.thread_type = "AUTO"
+        coder = video.codec_context
+        coder.width, coder.height, coder.pix_fmt = size[0] + extra_x, size[1] + extra_y, "yuv420p"
+        coder.colorspace = coder.color_primaries = 1  # BT.709
+        coder.thread_type = "AUTO"
         for frame in frames:
             samples = frame.quantised(255).samples
             samples = cv2.copyMakeBorder(samples, 0, extra_y, 0, extra_x, cv2.BORDER_REPLICATE)
-            picture = av.VideoFrame.from_ndarray(samples, "rgb24")  # pyright: ignore[reportArgumentType]
-            container.mux(
-                video.encode(picture.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU709))
-            )
+            picture = av.VideoFrame.from_ndarray(np.asarray(samples, np.uint8), "rgb24")
+            container.mux(video.encode(picture.reformat(format="yuv420p", dst_colorspace="ITU709")))
         container.mux(video.encode())

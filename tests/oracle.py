@@ -16,8 +16,8 @@ def sh_basis(direction, degree):
     return np.array(basis)
 
 
-def render(splats, camera):
-    """Colour (H, W, 3), alpha (H, W) and depth (H, W)."""
+def render(splats, camera, stop=1e-4):
+    """Colour (H, W, 3), alpha (H, W) and depth (H, W). A pixel ends at transmittance `stop`."""
     width, height = camera.size
     fx, fy, cx, cy = camera.intrinsics
     pixels = np.stack(np.meshgrid(np.arange(width) + 0.5, np.arange(height) + 0.5), axis=-1)
@@ -42,7 +42,7 @@ def render(splats, camera):
         falloff = 0.5 * ((offset @ np.linalg.inv(covariance)) * offset).sum(axis=-1)
         alpha = np.minimum(0.999, opacity * np.exp(-falloff))
         alpha[alpha < 1 / 255] = 0
-        running &= transmittance * (1 - alpha) > 1e-4
+        running &= transmittance * (1 - alpha) > stop
         weight = alpha * transmittance * running
         direction = splats.means[i] - camera.position
         basis = sh_basis(direction / np.linalg.norm(direction), splats.sh_degree)

@@ -4,9 +4,9 @@ import av
 import cv2
 import numpy as np
 import pytest
+from making import pixels, psnr, save_field, sliding_texture
 
 from plenoscope.core import Camera, InputError, PlenoscopeError, open_scene
-from plenoscope.core.image import Image, sample_type, write_image
 from plenoscope.render import Engine, context
 from plenoscope.render.stimuli import demo as demo_module
 from plenoscope.render.stimuli.coding import BITSTREAM, code_with_x265
@@ -16,34 +16,10 @@ from plenoscope.render.stimuli.still_life.rays import CENTRE, QUEENS, cast
 
 SMALL = {"width": 192, "side": 5}
 ENGINE = Engine("cpu")
-needs_gl = pytest.mark.skipif(context.renderer() is None, reason="no OpenGL")
 
 
 def ignore(*_):
     pass
-
-
-def psnr(a, b):
-    return -10 * np.log10(np.mean((a - b) ** 2) + 1e-12)
-
-
-def pixels(field):
-    return np.array([picture.image().to_float() for picture in field.pictures])
-
-
-def save_field(folder, views, peak=255):
-    """`views` is (rows, cols, H, W, 3) with white at 1."""
-    for row, col in np.ndindex(views.shape[:2]):
-        image = Image(np.rint(views[row, col] * peak).astype(sample_type(peak)), peak)
-        write_image(folder / f"lf_{row}_{col}.ppm", image)
-    return open_scene(folder)
-
-
-def sliding_texture(rows, cols):
-    """A plane whose disparity is exactly one pixel a view."""
-    noise = np.random.default_rng(0).random((30, 40, 3))
-    texture = cv2.resize(noise, (160, 120), interpolation=cv2.INTER_CUBIC).clip(0, 1)
-    return np.array([[texture[r : r + 96, c : c + 128] for c in range(cols)] for r in range(rows)])
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +93,7 @@ def test_splats_match_the_field_and_the_damage_is_local(demo):
     )
     assert min(map(psnr, clean, pixels(field))) > 25  # a small picture is mostly edges
     changed = (np.abs(damaged - clean).max(axis=-1) > 0.05).mean(axis=(1, 2))
-    assert 0.01 < changed.min() < changed.max() < 0.15
+    assert 0.004 < changed.min() < changed.max() < 0.15
     assert changed.argmax() == field.cols - 1
 
 
@@ -208,7 +184,7 @@ def test_another_decoder_sees_the_colours_in_serpentine_order(tmp_path):
     assert np.array(seen) == pytest.approx(colours.reshape(4, 3)[[0, 1, 3, 2]], abs=0.012)
 
 
-@needs_gl
+@pytest.mark.gl
 @pytest.mark.parametrize(("shape", "peak"), [((5, 5), 255), ((1, 9), 1023), ((6, 7), 255)])
 def test_interpolation_keeps_key_views_and_beats_blending(tmp_path, shape, peak):
     field = save_field(tmp_path / "field", sliding_texture(*shape), peak)

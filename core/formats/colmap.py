@@ -1,7 +1,9 @@
 """A COLMAP model with its photos."""
 
+import ctypes
+import signal
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -64,13 +66,24 @@ def _find_model(path: Path) -> Path | None:
     return None
 
 
+@cache
+def _pycolmap() -> Any:
+    """Imported late: it takes 0.3 s, which other formats should not pay."""
+    # Its logger takes SIGTERM over, to print a stack trace. The C calls work on any thread.
+    get, put = ctypes.pythonapi.PyOS_getsig, ctypes.pythonapi.PyOS_setsig
+    get.restype = ctypes.c_void_p
+    handler = ctypes.c_void_p(get(signal.SIGTERM))
+    import pycolmap
+
+    put(signal.SIGTERM, handler)
+    pycolmap.logging.minloglevel = 3
+    return pycolmap
+
+
 def _read_shots(model: Path) -> dict[str, tuple[Any, np.ndarray]]:
     """pycolmap's camera and the (4, 4) world-to-camera matrix, by photo file name."""
-    import pycolmap  # 0.3 s, which other formats should not pay
-
-    pycolmap.logging.minloglevel = 3
     try:
-        found = pycolmap.Reconstruction(model)
+        found = _pycolmap().Reconstruction(model)
         shots = {
             image.name: (
                 found.cameras[image.camera_id].__copy__(),
@@ -102,9 +115,8 @@ def _fitted(lens: Any, photo: Picture) -> Any:
 
 
 def _pinhole(lens: Any, pose: np.ndarray) -> Camera:
-    import pycolmap
-
     if not lens.is_undistorted():
+        pycolmap = _pycolmap()
         # Cropped so that no pixel lies outside the photo, as COLMAP's own undistorter does.
         lens = pycolmap.undistort_camera(pycolmap.UndistortCameraOptions(), lens)
     focal = lens.focal_length_x, lens.focal_length_y

@@ -112,7 +112,7 @@ def _activate(
     quats[:] = turns
     opacities[:] = table[:, 10] = 1 / (1 + np.exp(-table[:, 10]))
     sh[:] = table[:, 11:].reshape(sh.shape)
-    return np.isfinite(table).all(axis=1)
+    return np.asarray(np.isfinite(table).all(axis=1))
 
 
 def _read_header(path: Path, file: BinaryIO) -> str:

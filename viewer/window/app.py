@@ -32,7 +32,8 @@ def start_qt() -> QApplication:
     gc.freeze()  # or every full collection walks all of Qt and Numba while it waits
     qInstallMessageHandler(_explain_failure)
     app = QApplication(["plenoscope", *([] if has_display() else ["-platform", "offscreen"])])
-    qInstallMessageHandler(None)
+    # With no display, Qt warns of each window hint that it has no use for.
+    qInstallMessageHandler((lambda *_: None) if app.platformName() == "offscreen" else None)
     theme.apply(app)
     if context.open_context is None:
         lend_context()

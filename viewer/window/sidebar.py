@@ -85,7 +85,7 @@ class ScoringForm(_Form):
 class LensForm(_Form):
     def __init__(self, workspace: Workspace) -> None:
         self.aperture, self.focus = (
-            QSlider(orientation=Qt.Orientation.Horizontal, maximum=_STEPS) for _ in range(2)
+            QSlider(Qt.Orientation.Horizontal, maximum=_STEPS) for _ in range(2)
         )
         super().__init__("Lens", {"Aperture": self.aperture, "Focus": self.focus})
         self._workspace = workspace

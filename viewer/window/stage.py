@@ -127,9 +127,8 @@ class Stage:
             painter.drawLine(QLineF(x, 0, x, picture.height()).translated(picture.topLeft()))
             painter.drawLine(QLineF(0, y, picture.width(), y).translated(picture.topLeft()))
         if entry:
-            caption = (
-                f"Reference: {entry.name}" if pane.is_reference else self._caption(shot, comparison)
-            )
+            named = "Reference" + f": {entry.name}" * (entry.name.lower() != "reference")
+            caption = named if pane.is_reference else self._caption(shot, comparison)
             annotations.draw_tag(painter, pane.visible, caption, _FLAG.AlignTop | _FLAG.AlignLeft)
         painter.restore()
 

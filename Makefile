@@ -1,0 +1,70 @@
+# `make demo` and `make test` do all their own set-up. See docs/development.md.
+
+# Debian's names for what Qt, OpenGL and `python3 -m venv` need.
+PACKAGES := python3 python3-venv fonts-dejavu-core libdbus-1-3 libegl-mesa0 libegl1 \
+	libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0 libglx-mesa0 libsm6 libxcb-cursor0 \
+	libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 \
+	libxcb-xinerama0 libxkbcommon-x11-0
+TEST_PACKAGES := xauth xvfb
+
+# The first Python that is new enough, looked for only after the packages are installed.
+PYTHON ?= $$(for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$name && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+
+.PHONY: demo test lint bench install system test-system
+
+demo: install
+	$(BIN)/plenoscope demo
+
+test: .venv/.all | test-system
+	$(BIN)/pytest
+
+lint: .venv/.all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+	$(BIN)/lint-imports
+
+bench: .venv/.all | test-system
+	$(BIN)/python benchmarks/ssim.py
+	$(BIN)/python benchmarks/splats.py
+	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/window.py
+
+install: .venv/.base
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[all,dev]'
+	@touch $@ .venv/.base
+
+$(BIN)/pip: | system
+	@python=$(PYTHON); [ -n "$$python" ] || { \
+	  echo "Plenoscope needs Python 3.11 or newer. Install it with its venv module"; \
+	  echo "(Ubuntu 22.04: apt-get install python3.11-venv), then run make again."; exit 1; }; \
+	set -x; $$python -m venv .venv
+
+system:
+	@$(call ensure,$(PACKAGES),Python 3.11 or newer; on Linux also EGL and OpenGL (Mesa or a GPU \
+	driver) with fontconfig and D-Bus and the xcb libraries of Qt 6 (xcb-cursor among them))
+
+test-system: | system
+	@$(call ensure,$(TEST_PACKAGES),Xvfb on Linux; the window tests start it)
+
+# Installs the packages of $(1) that are missing. Without apt, it says $(2).
+# apt decides what is missing, since newer releases provide some under other names.
+define ensure
+if ! command -v apt-get >/dev/null; then \
+  echo "This system has no apt. If a later step fails, install: $(2)."; \
+elif ! apt-get --simulate --no-upgrade install $(1) >/dev/null 2>&1 \
+  || apt-get --simulate --no-upgrade --no-install-recommends install $(1) | grep -q '^Inst'; then \
+  sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); set -x; $$sudo apt-get update -qq; \
+  $$sudo env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-upgrade --no-install-recommends $(1); \
+fi
+endef

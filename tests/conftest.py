@@ -1,0 +1,58 @@
+import importlib
+import importlib.util
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+if importlib.util.find_spec("triton"):
+    importlib.import_module("triton")  # it crashes if imported once Mesa has a context
+
+from plenoscope.viewer.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (folder := os.environ.get("PLENOSCOPE_TEST_DATA")):
+        pytest.skip("PLENOSCOPE_TEST_DATA does not name the folder of real test data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def qapp():
+    from plenoscope.viewer.window.app import start_qt
+
+    return start_qt()
+
+
+class Command:
+    """Runs `plenoscope` in this process."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def _run(self, arguments, status):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        self.out, self.err = self._capsys.readouterr()
+        assert ended.value.code == status, self.err
+
+    def __call__(self, *arguments):
+        self._run(arguments, 0)
+        return self.out
+
+    def refused(self, *arguments):
+        """The message of a run that must end as a user's mistake."""
+        self._run(arguments, 2)
+        assert not self.out
+        assert self.err.count("Error") == 1
+        return self.err
+
+
+@pytest.fixture
+def plenoscope(capsys):
+    return Command(capsys)

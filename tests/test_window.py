@@ -1,0 +1,267 @@
+import numpy as np
+import pytest
+from driving import LEFT, PLAIN, RIGHT, Driver
+from making import (
+    image,
+    noisy,
+    psnr,
+    python,
+    random_splats,
+    save_capture,
+    save_field,
+    sliding_texture,
+)
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel
+
+from plenoscope.core import Camera, open_scene
+from plenoscope.core.formats import ply
+from plenoscope.core.image import read_image, write_image
+from plenoscope.render import Engine
+
+pytestmark = pytest.mark.gl
+
+VIEWS = sliding_texture(5, 5, step=2)
+WORST, SECOND, HOME = 8, 16, 12
+LENS = Camera(160, 120, 150, 140, 70, 64)
+CAMERAS = [LENS.looking_at((x, -1, 0), (0, 0, 4), (0, -1, 0)) for x in (-3, -1, 1, 3)]
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scenes")
+    damaged = noisy(VIEWS, 0.01)
+    damaged[1, 3, 50:80, 80:110] = damaged[3, 1, 20:35, 20:35] = 0.5
+    for name, views in {"ref": VIEWS, "damaged": damaged, "noisy": noisy(VIEWS, 0.1)}.items():
+        save_field(folder / name, views)
+    ply.write(folder / "splats.ply", splats := random_splats(400))
+    photos = [image(0.8 * Engine("cpu").render(splats, camera).rgb) for camera in CAMERAS]
+    save_capture(folder / "capture", CAMERAS, photos)
+    for i in range(4):
+        write_image(
+            folder / f"capture/masks/photo_{i}.png", image(np.dstack([np.tri(120, 160)] * 3))
+        )
+    return folder
+
+
+@pytest.fixture
+def fields(qtbot, scenes):
+    return Driver(qtbot, [scenes / "damaged", scenes / "noisy"], scenes / "ref")
+
+
+@pytest.fixture
+def capture(qtbot, scenes):
+    return Driver(qtbot, [scenes / "splats.ply"], scenes / "capture")
+
+
+def stored(path, view):
+    return open_scene(path).pictures[view].image().samples
+
+
+def test_n_goes_to_the_worst_views_and_boxes_the_damage(fields):
+    shot = fields.keys("N")
+    x, y, width, height = shot.box
+    assert shot.request.view == WORST
+    assert x < 95 < x + width < x + 50 and y < 65 < y + height < y + 50
+    scale, screen = fields.place().width() / 128, fields.on_screen()
+    assert tuple(screen[round(scale * y), round(scale * (x + 9))]) == (79, 224, 255)
+    assert screen[int(scale * 65), int(scale * 95)].sum() > 500  # hot
+    assert fields.keys("N").request.view == SECOND
+    assert fields.keys("P").request.view == WORST
+
+
+def test_picking_and_flipping_show_the_files_pixels(fields, scenes):
+    fields.keys("H", "Ctrl+0", "Right")
+    assert np.array_equal(fields.on_screen(), stored(scenes / "damaged", HOME + 1))
+    QTest.keyPress(fields.canvas, Qt.Key.Key_Shift)
+    assert np.array_equal(fields.on_screen(), stored(scenes / "ref", HOME + 1))
+    QTest.keyRelease(fields.canvas, Qt.Key.Key_Shift)
+    fields.keys("2", "Up", "B")
+    assert np.array_equal(fields.on_screen(0), stored(scenes / "ref", WORST))
+    assert np.array_equal(fields.on_screen(1), stored(scenes / "noisy", WORST))
+
+
+def test_wipe_and_difference(fields, scenes):
+    reference, test = (stored(scenes / name, HOME) for name in ("ref", "damaged"))
+    fields.keys("H", "Ctrl+0", "V")
+    fields.drag(30, 0, start=fields.canvas.rect().center())
+    assert np.array_equal(fields.on_screen()[:, :86], reference[:, :86])
+    assert np.array_equal(fields.on_screen()[:, 102:], test[:, 102:])
+    fields.keys("V", "X")
+    assert np.array_equal(fields.on_screen(), 5 * np.abs(reference.astype(int) - test))
+
+
+@pytest.mark.parametrize("which", ["fields", "capture"])
+def test_window_export_and_score_use_the_same_pixels(request, plenoscope, tmp_path, which):
+    driver = request.getfixturevalue(which)
+    driver.keys("H", "Ctrl+0")
+    shot = driver.drag(-37, 21) if which == "fields" else driver.keys("Right")
+    shot.request.camera.save(camera := tmp_path / "camera.json")
+    for name, scene in zip("rt", driver.workspace.sources.paths, strict=False):
+        out = tmp_path / f"{name}.png"
+        plenoscope("render", scene, "--camera", camera, "--out", out, "--backend", "cpu")
+    assert np.array_equal(driver.on_screen(), read_image(tmp_path / "t.png").samples)
+    scored = plenoscope("score", tmp_path / "t.png", "--ref", tmp_path / "r.png", "--out", tmp_path)
+    assert f"{shot.score.value:.4f}" in scored
+    assert f",{shot.score.value:.10g}," in (tmp_path / "views.csv").read_text()
+
+
+def test_the_heatmap_follows_a_drag_between_views(fields):
+    before = fields.shot
+    shot = fields.drag(50, 0)
+    assert shot.request.view is None and not shot.request.draft
+    assert shot.request.camera.position[0] < 0
+    assert shot.layer == "heatmap" and shot.score.value != before.score.value
+    assert fields.keys("W").request.camera.position[2] > 0
+    assert fields.keys("R").request.view == HOME
+
+
+def test_panels_show_the_scores_and_move_the_camera(fields):
+    window, sheet = fields.window, fields.workspace.sheet
+    assert window.sidebar.scenes.score_text(1) == f"{sheet.values[1].mean():.4f}"
+    assert fields.click(window.view_map, window.view_map.centre_of(21)).request.view == 21
+    assert fields.click(window.plot, QPointF(window.plot.x_of(5), 50)).request.view == 9
+    assert fields.click(window.worst, window.worst.tile(1).center()).request.view == SECOND
+    window.tabs.setCurrentIndex(1)
+    header = window.table.horizontalHeader()
+    fields.click(header.viewport(), QPoint(header.sectionPosition(1) + 20, 8))
+    assert fields.click(window.table.viewport(), QPoint(20, 8)).request.view == WORST
+    fields.keys("M", "M")
+    assert window.sidebar.scenes.score_text(0).endswith(" dB")
+
+
+def test_the_probe_reads_samples(fields, scenes):
+    fields.keys("Ctrl+0")
+    QTest.mouseMove(fields.canvas, (fields.place().topLeft() + QPointF(30, 20)).toPoint())
+    expected = "reference {} {} {}".format(*stored(scenes / "ref", HOME)[20, 30])
+    fields.qtbot.waitUntil(lambda: expected in fields.window.status.probe.text())
+
+
+def test_a_click_focuses_and_the_aperture_blurs_the_rest(qtbot, tmp_path):
+    views = VIEWS.copy()
+    views[:, :, 48:] = sliding_texture(5, 5, step=4, seed=1)[:, :, 48:]
+    save_field(tmp_path, views)
+    driver, parts = Driver(qtbot, [tmp_path]), (np.s_[10:35, 15:-15], np.s_[62:85, 15:-15])
+    driver.keys(*"]]]]]]")
+    for y, sharp, soft in ((-150, *parts), (150, *parts[::-1])):
+        rgb = driver.click(driver.canvas, driver.place().center() + QPointF(0, y)).frame.rgb
+        assert psnr(rgb[sharp], views[2, 2][sharp]) > 35 > 22 > psnr(rgb[soft], views[2, 2][soft])
+    driver.keys("L")
+    assert [pair[0].shape for pair in driver.canvas.stage.slices.found.values()] == [(5, 128, 3)]
+
+
+def test_space_plays_the_serpentine(fields):
+    seen = []
+    fields.workspace.frames.arrived.connect(lambda: seen.append(fields.shot.request.view))
+    QTest.keySequence(fields.canvas, "Space")
+    fields.qtbot.waitUntil(lambda: len(seen) >= 4)
+    fields.keys("Space")
+    assert seen[:4] == [13, 14, 19, 18]
+    assert fields.window.player.playing is None
+
+
+def test_between_photos_there_is_no_map(capture):
+    shots = []
+    assert capture.shot.layer == "heatmap"
+    capture.workspace.frames.arrived.connect(lambda: shots.append(capture.shot))
+    capture.drag(60, 10)
+    assert shots and all(s.score is None and s.layer == "picture" for s in shots)
+    assert "No reference" in capture.shot.notice
+    shot = capture.keys("Right")
+    assert shot.layer == "heatmap" and shot.request.camera.matches(CAMERAS[1])
+
+
+def test_masks_and_fits_are_named_beside_their_scores(capture):
+    sidebar, before = capture.window.sidebar, capture.shot.score.value
+    capture.click(sidebar.scoring.mask_box, QPoint(8, sidebar.scoring.mask_box.height() // 2))
+    QTest.keyClick(sidebar.scoring.fit_box, Qt.Key.Key_G)
+    shot = capture.settle()
+    assert sidebar.heading.text() == "Mean SSIM, masked, global colour fit"
+    assert before < 0.99 < shot.score.value
+    assert np.isnan(shot.score.distortion[10, 100])
+
+
+def test_splats_orbit_pan_zoom_and_fly(qtbot, scenes):
+    driver = Driver(qtbot, [scenes / "splats.ply"])
+    navigator = driver.workspace.navigator
+    start = navigator.orbit
+    turned = driver.drag(90, 0).request.camera
+    assert navigator.orbit.pivot == pytest.approx(start.pivot)
+    assert turned.position[0] < start.camera.position[0] - 1
+    panned = driver.drag(50, 0, RIGHT).request.camera
+    moved = panned.project(start.pivot) - turned.project(start.pivot)
+    assert moved[:2] == pytest.approx((50, 0), abs=1)
+    driver.wheel(3)
+    assert navigator.orbit.distance < 0.8 * start.distance
+    here = driver.shot.request.camera
+    assert here.project(driver.keys("W").request.camera.position)[2] > 0
+    exact = Engine("cpu").render(open_scene(scenes / "splats.ply"), driver.shot.request.camera)
+    assert np.array_equal(driver.on_screen()[50:], exact.quantised(255).samples[50:])
+    assert [driver.keys(key).layer for key in "ZK"] == ["depth", "alpha"]
+    QTest.mouseDClick(driver.canvas, LEFT, PLAIN, driver.canvas.rect().center() - QPoint(60, 0))
+    assert driver.settle().request.camera.position != pytest.approx(here.position, abs=0.1)
+
+
+def drop(driver, paths, point):
+    content = QMimeData()
+    content.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(QPointF(point), Qt.DropAction.CopyAction, content, LEFT, PLAIN)
+        QApplication.sendEvent(driver.window, event)
+    driver.settle()
+    return [entry.name for entry in driver.workspace.comparison.entries]
+
+
+def test_dropping_opens_and_bad_input_leaves_the_window_alive(qtbot, scenes, tmp_path):
+    driver, middle, left = Driver(qtbot, []), QPoint(700, 400), QPoint(50, 300)
+    assert drop(driver, [scenes / "ref", scenes / "noisy"], middle) == ["ref", "noisy"]
+    (tmp_path / "cut.ply").write_bytes((scenes / "splats.ply").read_bytes()[:-99])
+    assert drop(driver, [tmp_path / "cut.ply"], middle) == ["ref", "noisy"]
+    assert driver.window.banner.isVisible()
+    assert "cut.ply: is cut short" in driver.window.banner.message.text()
+    assert drop(driver, [scenes / "damaged"], left) == ["ref", "noisy", "damaged"]
+    assert driver.keys("2", "N").request.view == WORST
+
+
+def test_a_view_that_cannot_be_read_is_named_and_never_shown_stale(qtbot, scenes, tmp_path):
+    cut = save_field(tmp_path, VIEWS).pictures[HOME + 1].path
+    cut.write_bytes(cut.read_bytes()[:-9])
+    driver = Driver(qtbot, [tmp_path], scenes / "ref")
+    assert cut.name in driver.window.banner.message.text()
+    assert driver.keys("Right") is None
+    assert driver.keys("Right").request.view == HOME + 2
+
+
+def test_the_file_menu_opens_and_saves(qtbot, scenes, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(scenes / "ref"))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "saved"), ""))
+    driver = Driver(qtbot, [])
+    driver.keys("Ctrl+Shift+O")
+    driver.keys("Ctrl+S")
+    assert np.array_equal(read_image(tmp_path / "saved.png").samples, stored(scenes / "ref", HOME))
+
+
+def test_panels_hide_and_help_lists_the_keys(fields):
+    fields.keys("Ctrl+B")
+    assert not fields.window.view_map.isVisible()
+    fields.keys("?")
+    texts = [label.text() for label in fields.window.findChild(QDialog).findChildren(QLabel)]
+    assert "Next worst view" in "".join(texts)
+
+
+def test_qt_can_lend_the_engine_its_context(scenes):
+    """As on systems with no EGL."""
+    code = """if True:
+        import os, sys
+        from plenoscope.core import open_scene
+        from plenoscope.render import Engine, context
+        from plenoscope.viewer.window.app import start_qt
+        context.open_context = None
+        app, field = start_qt(), open_scene(sys.argv[1])
+        print(Engine().render(field, field.rig.camera(0.5, 0)).rgb[40, 60, 0])
+    """
+    ended = python(code, scenes / "ref", PYOPENGL_PLATFORM="glx")
+    assert ended.returncode == 0, ended.stderr
+    assert float(ended.stdout) == pytest.approx(VIEWS[2, 2, 40, 61, 0], abs=0.01)

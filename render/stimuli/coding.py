@@ -9,6 +9,7 @@ import av
 import cv2
 import numpy as np
 
+from ...core.color import RGB_TO_YCBCR
 from ...core.errors import PlenoscopeError
 from ...core.files import write_bytes
 from ...core.image import Image, sample_type
@@ -21,8 +22,6 @@ BITSTREAM = "views.hevc"
 
 _FORMAT, _PEAK = "yuv444p10le", 1023
 _BLOCK, _LEAST_SIDE = 8, 64  # pixels; x265 needs a whole coding tree unit
-_LUMA = np.array([0.2126, 0.7152, 0.0722])  # BT.709
-_TO_YCBCR = np.array([_LUMA, ((0, 0, 1) - _LUMA) / 1.8556, ((1, 0, 0) - _LUMA) / 1.5748])
 _BLACK = np.array([0, 512, 512])  # full range, so that no level of a 10-bit field is lost
 _SETTINGS = (
     "info=0",  # its text header would be a large part of a low rate
@@ -86,7 +85,7 @@ def _planes(frame: av.VideoFrame) -> list[np.ndarray]:
 
 
 def _to_frame(image: Image) -> av.VideoFrame:
-    matrix = np.column_stack([_TO_YCBCR * _PEAK / image.peak, _BLACK])
+    matrix = np.column_stack([RGB_TO_YCBCR * _PEAK / image.peak, _BLACK])
     ycbcr = _converted(image.samples, matrix, _PEAK)
     width, height = image.size
     frame = av.VideoFrame(_padded(width), _padded(height), _FORMAT)
@@ -98,7 +97,7 @@ def _to_frame(image: Image) -> av.VideoFrame:
 
 def _to_image(frame: av.VideoFrame, size: tuple[int, int], peak: int) -> Image:
     ycbcr = cv2.merge([plane[: size[1], : size[0]] for plane in _planes(frame)])
-    to_rgb = np.linalg.inv(_TO_YCBCR) * peak / _PEAK
+    to_rgb = np.linalg.inv(RGB_TO_YCBCR) * peak / _PEAK
     return Image(_converted(ycbcr, np.column_stack([to_rgb, -to_rgb @ _BLACK]), peak), peak)
 
 

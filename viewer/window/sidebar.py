@@ -84,9 +84,9 @@ class ScoringForm(_Form):
 
 class LensForm(_Form):
     def __init__(self, workspace: Workspace) -> None:
-        self.aperture, self.focus = (
-            QSlider(Qt.Orientation.Horizontal, maximum=_STEPS) for _ in range(2)
-        )
+        self.aperture, self.focus = (QSlider(Qt.Orientation.Horizontal) for _ in range(2))
+        for slider in (self.aperture, self.focus):
+            slider.setMaximum(_STEPS)
         super().__init__("Lens", {"Aperture": self.aperture, "Focus": self.focus})
         self._workspace = workspace
         self.aperture.setToolTip("From a pinhole to the whole grid")

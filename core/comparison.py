@@ -61,6 +61,11 @@ class Comparison:
             raise InputError(
                 scenes[0].path if lead is None else lead.path, f"{message} Add --cameras CAPTURE."
             )
+        if self.splats and (field := self.field) and field.has_guessed_rig:
+            self.notes.append(
+                f"{field.path} has no [rig] in a scene.toml, so its cameras are a guess; "
+                "splats line up with it only if they were fitted to those cameras"
+            )
         names = [] if reference is None else distinct_names([reference.path])
         names += distinct_names([test.path for test in tests])
         entries = [Entry(*parts) for parts in zip(names, scenes, stored, strict=True)]
@@ -136,7 +141,7 @@ class Comparison:
             own = dict(zip(lead.names, lead.cameras, strict=False))
             return tuple(own[name] for name in self.view_names) if own else ()
         pictures = by_name(lead, list(track.cameras), track.path or lead.path)
-        by_view = {p.name: _fitted(track.cameras[name], p) for name, p in pictures.items()}
+        by_view = {p.name: _fitted(track, name, p, lead) for name, p in pictures.items()}
         return tuple(by_view[name] for name in self.view_names)
 
     def _line_up(self, scenes: list[Scene]) -> tuple[list[str], list[tuple[Picture, ...]]]:
@@ -170,7 +175,12 @@ class Comparison:
         ]
 
 
-def _fitted(camera: Camera, picture: Picture) -> Camera:
+def _fitted(track: Track, name: str, picture: Picture, owner: Views) -> Camera:
+    camera = track.cameras[name]
+    raw = picture.size != camera.size or picture.path.parent.resolve() in track.photos
+    if track.rectified and raw and owner.kind != "capture":
+        message = f"may still have the lens distortion of {track.path}, which splats do not."
+        raise InputError(picture.path, f"{message} Give the whole capture, not just its photos.")
     if not same_shape(camera.size, picture.size):
         message = "is {}x{} pixels, but its camera is {}x{}.".format(*picture.size, *camera.size)
         raise InputError(

@@ -10,10 +10,10 @@ class PlenoscopeError(Exception):
 
 
 class InputError(PlenoscopeError):
-    """A file or folder that cannot be used."""
+    """A file or folder that cannot be used. `path` is empty if the message names it."""
 
     def __init__(self, path: Path | str, message: str) -> None:
-        super().__init__(f"{path}: {message}")
+        super().__init__(f"{path}: {message}" if path else message)
 
 
 def first_mistake(error: ValidationError) -> str:

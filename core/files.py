@@ -16,6 +16,13 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(path, f"cannot be read ({error.strerror}). Check the path.") from error
 
 
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(path, "is not UTF-8 text. Save it with that encoding.") from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block ends well."""

@@ -83,8 +83,11 @@ def picture_size(path: Path) -> tuple[int, int]:
     return size
 
 
-def read_image(path: Path, bits: int | None = None) -> Image:
-    """Decode without rescaling. `bits` says how many bits of a 16-bit file are in use."""
+def read_image(path: Path, bits: int | None = None, coverage: bool = False) -> Image:
+    """Decode without rescaling. `bits` says how many bits of a 16-bit file are in use.
+
+    With `coverage`, a picture with transparency gives its alpha in place of its colours.
+    """
     content = read_bytes(path)
     if content.startswith(b"\x89PNG") and content.rfind(b"IEND") < 0:
         raise _damaged(path)  # before libpng prints a message of its own
@@ -104,7 +107,9 @@ def read_image(path: Path, bits: int | None = None) -> Image:
     rgb = cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB if samples.ndim == 2 else cv2.COLOR_BGR2RGB)
     if samples.ndim == 3 and samples.shape[2] == 4 and samples[..., 3].min() < peak:
         # Over black, the engine's background.
-        rgb = np.rint(rgb * (samples[..., 3:] / peak)).astype(rgb.dtype)
+        rgb = np.rint(
+            (np.full_like(rgb, peak) if coverage else rgb) * (samples[..., 3:] / peak)
+        ).astype(rgb.dtype)
     if peak < full and rgb.max() > peak:
         raise InputError(path, f"has samples above its peak of {peak}. Check its bit depth.")
     rgb = rgb.astype(sample_type(peak), copy=False)

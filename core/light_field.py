@@ -1,10 +1,10 @@
 """Light fields: views on a grid, and the camera rig that places them in space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -45,7 +45,8 @@ class Rig:
     """Cameras on the plane z = 0, all facing +z.
 
     The view `u` columns right of and `v` rows below the grid's centre sits at
-    (u, v, 0) * baseline, with its principal point moved by (u, v) * shift.
+    (u, v, 0) * baseline, with its principal point moved by (u, v) * shift. `origin` is added to
+    (u, v) first, so that the views cut from a larger grid stay where they were.
     """
 
     width: int
@@ -53,8 +54,10 @@ class Rig:
     focal: float  # pixels
     baseline: float  # world units between neighbouring views
     shift: float = 0.0  # pixels per view; 0 for parallel cameras
+    origin: tuple[float, float] = (0.0, 0.0)  # views
 
     def camera(self, u: float, v: float, z: float = 0.0) -> Camera:
+        u, v = u + self.origin[0], v + self.origin[1]
         cx, cy = self.width / 2 + u * self.shift, self.height / 2 + v * self.shift
         matrix = np.eye(4)
         matrix[:3, 3] -= (u * self.baseline, v * self.baseline, z)
@@ -74,14 +77,14 @@ class LightField(Views):
         pictures: Sequence[Picture],
         shape: tuple[int, int],
         layout: Layout,
-        calibration: dict[str, float] | None = None,
+        calibration: dict[str, Any] | None = None,
         notes: Sequence[str] = (),
     ) -> None:
         super().__init__(path, pictures, notes=notes)
         self.rows, self.cols = shape
         self.layout = layout
         self.calibration = calibration or {}  # the rig's fields that are known
-        self.off_centre = (0, 0)  # 1 where `central` could not centre the rows or the columns
+        self.whole = self  # the field that `central` cut this one from
         self._rig_owner: LightField | None = None
 
     @property
@@ -105,6 +108,15 @@ class LightField(Views):
         """(2,) how many views the grid extends from its centre, across and down."""
         return np.array([self.cols - 1, self.rows - 1]) / 2
 
+    @property
+    def has_guessed_rig(self) -> bool:
+        return "baseline" not in self.calibration
+
+    @property
+    def off_centre(self) -> tuple[int, int]:
+        """1 where `central` could not centre the rows or the columns."""
+        return (self.whole.rows - self.rows) % 2, (self.whole.cols - self.cols) % 2
+
     def offset(self, view: int) -> np.ndarray:
         """(2,) a stored view's (u, v)."""
         return np.array([view % self.cols, view // self.cols]) - self.reach
@@ -126,6 +138,10 @@ class LightField(Views):
     def rig(self) -> Rig:
         if self._rig_owner:
             return self._rig_owner.rig
+        if self.whole is not self:
+            rig = self.whole.rig
+            u, v = np.subtract(rig.origin, np.divide(self.off_centre[::-1], 2)).tolist()
+            return replace(rig, origin=(u, v))
         known = self.calibration
         focal = known.get("focal", float(self.size[0]))
         shift, baseline = known.get("shift"), known.get("baseline")
@@ -135,7 +151,7 @@ class LightField(Views):
             shift = max(0.0, max(near - far, 0.5) / 4 - far)
         if baseline is None:
             baseline = _COMFORTABLE_DEPTH * max(self.disparity.middle + shift, 0.125) / focal
-        return Rig(*self.size, focal, baseline, shift)
+        return Rig(*self.size, focal, baseline, shift, known.get("origin", (0.0, 0.0)))
 
     @cached_property
     def cameras(self) -> tuple[Camera, ...]:  # pyright: ignore[reportIncompatibleMethodOverride]
@@ -143,7 +159,7 @@ class LightField(Views):
 
     def offset_of(self, camera: Camera) -> np.ndarray:
         """(2,) the (u, v) on the grid's plane that a camera stands over."""
-        return camera.position[:2] / self.rig.baseline
+        return camera.position[:2] / self.rig.baseline - self.rig.origin
 
     def view_at(self, camera: Camera) -> int | None:
         view = self.nearest(self.offset_of(camera))
@@ -166,12 +182,12 @@ class LightField(Views):
         note = f"{count}x{count} views cannot be centred; they lie half a view up or left"
         table = np.arange(len(self)).reshape(self.shape)[top : top + rows, left : left + cols]
         field = self.select(table, note if any(off_centre) else None)
-        field.off_centre = off_centre
+        field.whole = self
         return field
 
     def in_rig_of(self, other: "LightField") -> "LightField":
         field = self.select(np.arange(len(self)).reshape(self.shape))
-        field._rig_owner = other
+        field._rig_owner, field.whole = other, field if self.whole is self else self.whole
         return field
 
     def describe(self) -> dict[str, object]:

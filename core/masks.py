@@ -50,7 +50,7 @@ class Masks:
         if not same_shape(own := picture_size(file), size):
             message = "is {}x{} pixels, but its view is {}x{}.".format(*own, *size)
             raise InputError(file, f"{message} Give it the view's shape.")
-        mask = read_image(file)
+        mask = read_image(file, coverage=True)
         mask = Image(
             cv2.resize(mask.samples, size, interpolation=cv2.INTER_NEAREST_EXACT), mask.peak
         )

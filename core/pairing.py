@@ -45,8 +45,16 @@ def by_name(views: Views, names: Sequence[str], owner: Path) -> dict[str, Pictur
     return found
 
 
-def on_grid(test: LightField, reference: LightField) -> LightField:
+def on_grid(
+    test: LightField, reference: LightField, remedy: str = "add --central {}"
+) -> LightField:
     """`test` with its views where the reference has them, and with the reference's rig."""
+    ours, theirs = test.whole, reference.whole
+    if sorted(ours.shape) != sorted(theirs.shape):
+        _check_centres(test, reference, remedy)
+    elif ours is not test or theirs is not reference:
+        # Paired before the cut, which is not the same at both ends of a mirrored axis.
+        return on_grid(ours, theirs).central(max(reference.shape)).in_rig_of(reference)
     table = np.arange(len(test)).reshape(test.shape)
     tables = [table]
     if test.layout[1:] != reference.layout[1:] and not test.layout.declared:
@@ -57,19 +65,7 @@ def on_grid(test: LightField, reference: LightField) -> LightField:
                 0, np.reshape([test.names.index(n) for n in reference.names], reference.shape)
             )
     if not (tables := [t for t in tables if t.shape == reference.shape]):
-        least = min(*test.shape, *reference.shape)
-        raise InputError(
-            test.path,
-            "has {}x{} views, but {} has {}x{}. ".format(
-                *test.shape, reference.path, *reference.shape
-            )
-            + f"If one is the centre of the other, add --central {least}.",
-        )
-    if test.off_centre != reference.off_centre:
-        message = f"and {reference.path} have grids with different centres, one odd and one even."
-        raise InputError(
-            test.path, f"{message} Copy the matching views into a folder of their own."
-        )
+        raise InputError(test.path, f"{_grids(test, reference)} Set [grid] in its scene.toml.")
     check_size(test.pictures[0], reference.size, reference.path)
     best = _best_fit(tables, test, reference) if len(tables) > 1 else tables[0]
     if not np.array_equal(best, table):
@@ -77,6 +73,26 @@ def on_grid(test: LightField, reference: LightField) -> LightField:
             best, "its views match the reference's in another order than their names suggest"
         )
     return test.in_rig_of(reference)
+
+
+def _grids(test: LightField, reference: LightField) -> str:
+    shapes = *test.whole.shape, reference.path, *reference.whole.shape
+    return "has {}x{} views, but {} has {}x{}.".format(*shapes)
+
+
+def _check_centres(test: LightField, reference: LightField, remedy: str) -> None:
+    """Grids of two sizes pair only where one can be the other's centre."""
+    smaller = min(test.whole, reference.whole, key=len)
+    mirrored = test.layout[1:] != reference.layout[1:] and any(test.off_centre)
+    if smaller.rows != smaller.cols and min(test.whole.shape + reference.whole.shape) > 1:
+        cause = f"Is {smaller.path.name} complete? Only a square can be the other's centre."
+    elif test.shape != reference.shape:
+        cause = f"If one is the centre of the other, {remedy.format(max(smaller.shape))}."
+    elif test.off_centre != reference.off_centre or mirrored:
+        cause = "They have different centres. Copy the matching views into a folder of their own."
+    else:
+        return
+    raise InputError(test.path, f"{_grids(test, reference)} {cause}")
 
 
 def _best_fit(tables: list[np.ndarray], test: LightField, reference: LightField) -> np.ndarray:

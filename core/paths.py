@@ -28,6 +28,8 @@ class Track:
     rate: int = VIEWS_PER_SECOND  # cameras a second
     path: Path | None = None  # where the cameras were read from
     views: Views | None = None  # the scene there, if it has pictures
+    photos: tuple[Path, ...] = ()  # the folders that hold a COLMAP model's photos
+    rectified: bool = False  # whether its lenses' distortion was removed to make the cameras
 
     @property
     def field(self) -> LightField | None:
@@ -57,10 +59,19 @@ def default_orbit(splats: Splats, frames: int = ORBIT_FRAMES) -> Track:
     return orbit_track(Orbit.framing(splats, DEFAULT_LENS), frames)
 
 
-def grid_orbit(field: LightField, frames: int = ORBIT_FRAMES) -> Track:
-    """An ellipse in the grid's plane, clear of the corners, which lenslet cameras leave black."""
+def grid_orbit(
+    field: LightField,
+    frames: int = ORBIT_FRAMES,
+    middle: np.ndarray | float = 0,
+    reach: np.ndarray | None = None,
+) -> Track:
+    """An ellipse in the grid's plane, clear of the corners, which lenslet cameras leave black.
+
+    `middle` and `reach`, both (2,) in views, keep it to a part of the grid.
+    """
     angles = np.arange(frames) * math.tau / frames
-    offsets = 0.8 * field.reach * np.column_stack([np.cos(angles), np.sin(angles)])
+    radii = 0.8 * (field.reach if reach is None else reach)
+    offsets = middle + radii * np.column_stack([np.cos(angles), np.sin(angles)])
     return Track(_numbered([field.rig.camera(u, v) for u, v in offsets]), ORBIT_RATE, views=field)
 
 

@@ -43,6 +43,7 @@ class Rays:
         crossing = np.array([[-z, 0, x], [0, -z, y], [0, 0, rig.baseline]]) / rig.baseline
         seen = np.array([[rig.focal, 0, rig.width / 2], [0, rig.focal, rig.height / 2], [0, 0, 1]])
         seen[:2] += rig.shift * crossing[:2]
+        crossing[:2, 2] -= rig.origin
         self.to_grid, self.to_pixel = crossing @ direction, seen @ direction
         self._reach, self._size = field.reach, np.array(camera.size)
 

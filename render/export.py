@@ -1,6 +1,6 @@
 """Writes frames along a path: as arrays, pictures or video."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -45,7 +45,9 @@ def export(
         raise InputError(out, f"cannot hold {what}. Use {forms}.")
     if suffix in (".npy", ".mp4") and len({camera.size for camera in cameras}) > 1:
         raise InputError(out, "needs pictures of one size, and these cameras differ. Use a folder.")
-    protect_inputs(out, [scene, track.views])
+    protect_inputs(out, [scene, track.views], track.photos)
+    if stale := sorted(f.name for f in out.glob("frame_*.png") if f.stem not in track.cameras):
+        raise InputError(out, f"holds {stale[0]}, from a longer path. Empty it, or choose another.")
     peak = scene.peak
 
     def reported(items: Iterator[Frame]) -> Iterator[Frame]:
@@ -78,11 +80,11 @@ def write_picture(path: Path, image: Image) -> None:
     write_image(path, image)
 
 
-def protect_inputs(out: Path, scenes: list[Scene | None]) -> None:
+def protect_inputs(out: Path, scenes: Sequence[Scene | None], folders: Sequence[Path] = ()) -> None:
     inputs = [
         p.path.resolve() for scene in scenes if isinstance(scene, Views) for p in scene.pictures
     ]
-    if any(out.resolve() in (path, path.parent) for path in inputs):
+    if out.resolve() in {*inputs, *(path.parent for path in inputs), *folders}:
         raise InputError(out, "holds the input's own pictures. Choose another place.")
 
 

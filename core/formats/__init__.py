@@ -45,12 +45,16 @@ def open_scene(path: Path | str, central: int | None = None, antialiased: bool =
 
 
 def open_cameras(path: Path | str, central: int | None = None) -> Track:
-    """The cameras of a camera file, a COLMAP model (no photos needed) or a light field."""
+    """Of a camera file, a folder of those, a COLMAP model (no photos needed) or a light field."""
     path = Path(path)
     if path.suffix.lower() == ".json":
         return Track({path.stem: Camera.load(path)}, path=path)
-    if path.is_dir() and (cameras := colmap.read_cameras(path)):
-        return Track(cameras, path=path)
+    if path.is_dir() and (track := colmap.read_cameras(path)):
+        return track
+    if path.is_dir() and not pictures.picture_files(path):
+        files = sorted(path.glob("[!.]*.json"), key=lambda file: pictures.natural_order(file.name))
+        if files:
+            return Track({file.stem: Camera.load(file) for file in files}, path=path)
     scene = open_scene(path, central)
     if not isinstance(scene, Views):
         raise InputError(path, "has no cameras. Use a COLMAP capture or a light field.")

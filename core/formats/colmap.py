@@ -14,6 +14,7 @@ from ..cache import CACHE
 from ..camera import Camera
 from ..errors import InputError
 from ..image import Image, same_shape
+from ..paths import Track
 from ..views import Picture, Views
 from .pictures import load_lazily, natural_order, view_names
 
@@ -25,9 +26,7 @@ def read(path: Path) -> Views | None:
     if not (model := _find_model(path)):
         return None
     shots = _read_shots(model)
-    roots = [path] if model != path else [path, *path.resolve().parents[:2]]
-    places = ((root, root / name) for root in roots for name in _PHOTO_FOLDERS)
-    for root, folder in places:  # noqa: B007
+    for root, folder in _photo_places(path, model):  # noqa: B007
         if present := [name for name in shots if (folder / name).is_file()]:
             break
     else:
@@ -50,13 +49,24 @@ def read(path: Path) -> Views | None:
     return Views(path, pictures, cameras, notes)
 
 
-def read_cameras(path: Path) -> dict[str, Camera] | None:
+def _photo_places(path: Path, model: Path) -> list[tuple[Path, Path]]:
+    """The capture's folder and its photos' folder, likeliest first."""
+    inside = model in (path, path / "0")
+    roots = [path, *(model.resolve().parents[:2] if inside else ())]
+    return [(root, root / name) for root in roots for name in _PHOTO_FOLDERS]
+
+
+def read_cameras(path: Path) -> Track | None:
     """A model's cameras by view name, for when its photos are not at hand."""
     if not (model := _find_model(path)):
         return None
     shots = _read_shots(model)
     names = view_names([model / name for name in shots], model)
-    return {name: _pinhole(*shot) for name, shot in zip(names, shots.values(), strict=True)}
+    cameras = {name: _pinhole(*shot) for name, shot in zip(names, shots.values(), strict=True)}
+    files = [folder / name for _, folder in _photo_places(path, model) for name in shots]
+    photos = tuple({file.parent.resolve() for file in files if file.is_file()})
+    rectified = not all(lens.is_undistorted() for lens, _ in shots.values())
+    return Track(cameras, path=path, photos=photos, rectified=rectified)
 
 
 def _find_model(path: Path) -> Path | None:

@@ -1,30 +1,17 @@
 """`scene.toml`: what a folder's pictures cannot say about themselves."""
 
-import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from ..errors import InputError, first_mistake
-from ..files import read_bytes
 from ..light_field import Direction
+from ..toml_file import ANY_CASE, Table, TomlFile
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _any_letter_case(cls, table: object) -> object:
-        if not isinstance(table, dict):
-            return table
-        return {key.lower(): v.lower() if isinstance(v, str) else v for key, v in table.items()}
-
-
-class GridSettings(_Table):
-    first: Direction
-    second: Direction
+class GridSettings(Table):
+    first: Annotated[Direction, ANY_CASE]
+    second: Annotated[Direction, ANY_CASE]
 
     @model_validator(mode="after")
     def _crossed(self) -> Self:
@@ -33,13 +20,14 @@ class GridSettings(_Table):
         return self
 
 
-class RigSettings(_Table):
+class RigSettings(Table):
     focal: float | None = Field(None, gt=0)
     baseline: float | None = Field(None, gt=0)
     shift: float | None = None
+    origin: tuple[float, float] | None = None
 
 
-class Settings(_Table):
+class Settings(Table):
     bits: int | None = Field(None, ge=1, le=16)
     grid: GridSettings | None = None
     rig: RigSettings | None = None
@@ -47,10 +35,4 @@ class Settings(_Table):
 
 def read_settings(folder: Path) -> Settings:
     path = folder / "scene.toml"
-    try:
-        text = read_bytes(path).decode("utf-8-sig") if path.exists() else ""
-        return Settings.model_validate(tomllib.loads(text))
-    except ValidationError as error:
-        raise InputError(path, f"{first_mistake(error)}. Correct or remove it.") from error
-    except ValueError as error:
-        raise InputError(path, f"not TOML in UTF-8 ({error}). Correct it.") from error
+    return TomlFile(path).read(Settings) if path.exists() else Settings.model_validate({})

@@ -21,6 +21,8 @@ def ycbcr(
 ) -> Score:
     shares = np.divide(weights, sum(weights))
     sums, pixels, errors = _errors(reference, test, mask, RGB_TO_YCBCR, shares)
+    if (faulty := shares * (sums >= 1)).any():  # a grey picture's chroma has no true PSNR
+        shares = faulty / faulty.sum()
     return Score(
         float(shares @ [_decibels(total, pixels, reference.peak) for total in sums]), errors
     )

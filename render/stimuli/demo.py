@@ -27,6 +27,7 @@ _VERSION = 1  # raise it when the pictures change, so that older demos are rebui
 _MARKER = ".plenoscope-demo.json"
 _REFERENCE = "reference"
 _TESTS = ("interpolated", "x265", "splats.ply", "splats-damaged.ply")
+_RESULTS = ("views.csv", "pooled.csv", "report.html", "screenshot.png")  # its callers write these
 _KEY_STEP = 4  # views
 _CRF = 32
 
@@ -116,7 +117,9 @@ def _sizes(folder: Path) -> dict[str, int]:
 
 def _refuse_to_overwrite(folder: Path, marker: _Marker | None) -> None:
     if marker is None:
-        foreign = [name for name in (_REFERENCE, *_TESTS) if os.path.lexists(folder / name)]
+        foreign = [
+            name for name in (_REFERENCE, *_TESTS, *_RESULTS) if os.path.lexists(folder / name)
+        ]
     elif marker.recipe:  # a finished demo may have been added to or edited since
         foreign = [name for name, size in _sizes(folder).items() if marker.sizes.get(name) != size]
     else:

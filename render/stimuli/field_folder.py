@@ -30,4 +30,5 @@ def write_field(
     for done, _ in enumerate(stream(write, views), 1):
         progress(done, rows * cols)
     lines = [f"{key} = {float(getattr(rig, key))}\n" for key in ("focal", "baseline", "shift")]
+    lines += [f"origin = {list(rig.origin)}\n"] * any(rig.origin)
     write_bytes(folder / "scene.toml", "".join(["[rig]\n", *lines]).encode())

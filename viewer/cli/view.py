@@ -32,6 +32,7 @@ def view(
     from ...core import PlenoscopeError
     from ...core.metrics import find_metrics
     from ...render import Engine
+    from ...render.export import protect_inputs
     from ...render.scoring import Options, Scorer
     from ..window.display import has_display
     from ..window.sources import Sources
@@ -40,6 +41,10 @@ def view(
     sources = Sources(tuple(tests or ()), ref, cameras, central, antialiased)
     comparison = sources.open()
     tell(comparison.notes if comparison else ())
+    if screenshot:
+        if screenshot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+            raise PlenoscopeError(f"{screenshot}: a screenshot's name must end in .png or .jpg.")
+        protect_inputs(screenshot, [e.scene for e in comparison.entries] if comparison else [])
     try:
         from ..window import app
         from ..window.workspace import Settings

@@ -1,16 +1,14 @@
 """Scores as CSV files and as a table for the terminal."""
 
-import csv
-import io
-import math
-from collections.abc import Iterable, Sequence
+from pathlib import Path
 
+from ...core.tables import write_table
 from .results import Results
 
 _PROVENANCE = ("mask", "color_fit", "backend", "version")
 
 
-def views_csv(results: Results) -> str:
+def write_views(path: Path, results: Results) -> None:
     sheet, names = results.sheet, results.comparison.view_names
     rows = (
         (
@@ -27,10 +25,10 @@ def views_csv(results: Results) -> str:
         for metric in sheet.metrics
         for view, value in enumerate(sheet.of(test, metric).tolist())
     )
-    return _csv(("scene", "stimulus", "view", "metric", "value", "note", *_PROVENANCE), rows)
+    write_table(path, ("scene", "stimulus", "view", "metric", "value", "note", *_PROVENANCE), rows)
 
 
-def pooled_csv(results: Results) -> str:
+def write_pooled(path: Path, results: Results) -> None:
     sheet, rows = results.sheet, []
     for test, entry in enumerate(results.comparison.tests):
         for metric in sheet.metrics:
@@ -39,7 +37,7 @@ def pooled_csv(results: Results) -> str:
                 pooled = sheet.pooled(test, metric, pooling)
                 rows.append((results.scene, entry.name, metric.name, str(pooling), *pooled, *about))
     header = "scene", "stimulus", "metric", "pooling", "value", "views", "note"
-    return _csv((*header, *_PROVENANCE, "definition"), rows)
+    write_table(path, (*header, *_PROVENANCE, "definition"), rows)
 
 
 def summary(results: Results) -> str:
@@ -66,19 +64,3 @@ def summary(results: Results) -> str:
 def _provenance(results: Results, test: int) -> tuple[str, ...]:
     options = results.scorer.options
     return str(options.mask or "none"), options.color_fit, results.backend(test), results.version
-
-
-def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:.10g}"
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # or a spreadsheet would run the name as a formula
-    return value

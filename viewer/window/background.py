@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -9,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ...core.cache import CACHE
 from ...core.comparison import Comparison
 from ...core.disparity import cell_at, disparity_map
+from ...core.errors import InputError
 from ...core.light_field import LightField
 from ...core.metrics import Metric
 from ...core.metrics.sheet import ScoreSheet, ViewScores
@@ -34,13 +36,13 @@ class Background(QObject):
         self._worker = Worker("scores", self._fail)
         self._idle = threading.Event()
         self._idle.set()
-        self._stopped = False
+        self.stopped = False  # by an error
         self._refresh = QTimer(self, singleShot=True, interval=_REFRESH_MS)
         self._refresh.timeout.connect(self.scores_changed)
 
     @property
     def is_scoring(self) -> bool:
-        unfinished = self.sheet is not None and not self.sheet.scored.all() and not self._stopped
+        unfinished = self.sheet is not None and not self.sheet.scored.all() and not self.stopped
         return unfinished or self._refresh.isActive()
 
     def give_way(self, urgent: bool) -> None:
@@ -52,7 +54,7 @@ class Background(QObject):
         self._worker.drop()
         if scorer is not self._scorer:
             self._scorer, self._sheets = scorer, {}
-        self.sheet, self._stopped = None, False
+        self.sheet, self.stopped = None, False
         self.progressed.emit("", 0, 0)
         if scorer:
             views, rounds = _from_home_outwards(scorer.comparison), []
@@ -85,7 +87,8 @@ class Background(QObject):
         comparison = scorer.comparison
         fields = [e.scene for e in comparison.entries if isinstance(e.scene, LightField)]
         for field in fields if comparison.field is not None else ():
-            disparity_map(field, cell_at(field, field.offset(field.home)))
+            with suppress(InputError):  # told when that view is scored, after the sound tests
+                disparity_map(field, cell_at(field, field.offset(field.home)))
             pause()
         if rounds and not scorer.is_ready:
             scorer.fit_colours(progress)
@@ -108,7 +111,8 @@ class Background(QObject):
             self._refresh.start()
 
     def _fail(self, message: str) -> None:
-        self._stopped = True
+        self.stopped = True
+        self.scores_changed.emit()
         self.progressed.emit("", 0, 0)
         self._on_error(message)
 

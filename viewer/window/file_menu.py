@@ -66,6 +66,9 @@ class FileMenu:
         chosen = QFileDialog.getSaveFileName(self._parent, title, name, f"*{suffix}")[0]
         if chosen:
             path = Path(chosen if chosen.lower().endswith(suffix) else chosen + suffix)
+            if path != Path(chosen) and path.exists():  # so the dialog did not ask
+                self._workspace.failed.emit(f"{path} exists. Type its whole name to replace it.")
+                return
             self.worker.submit(
                 lambda job: job.post(self._workspace.told.emit, write(path) or f"Saved {path}")
             )

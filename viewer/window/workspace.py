@@ -123,8 +123,14 @@ class Workspace(QObject):
     def adopt(self, sources: Sources, scorer: Scorer | None, navigator: Navigator | None) -> None:
         if self.photographer:
             CACHE.clear()
+        reloaded, before = sources == self.sources, self.navigator
+        if reloaded and navigator and before and before.view is not None:
+            navigator.go_to(min(before.view, len(navigator.comparison) - 1))
+        test = self.settings.test if reloaded else 0
         self.sources, self.navigator, self._boxed = sources, navigator, None
-        self.settings = replace(self.settings, test=0, lens=PINHOLE, reference=False, slices=False)
+        self.settings = replace(
+            self.settings, test=test, lens=PINHOLE, reference=False, slices=False
+        )
         if not (scorer and scorer.comparison.is_scorable):
             self.settings = replace(self.settings, layout="single", layer="picture")
         self._focuser.drop()

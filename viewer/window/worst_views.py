@@ -103,7 +103,8 @@ class WorstViews(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             if sheet and not self.keys:
-                text = "No view differs" if self._workspace.is_ranked else "Scoring…"
+                text = "Scoring stopped" if self._workspace.background.stopped else "Scoring…"
+                text = "No view differs" if self._workspace.is_ranked else text
                 theme.draw_text(painter, QRectF(self.rect()), text, theme.MUTED, theme.CENTRE)
             for rank, (test, metric, view) in enumerate(self.keys if sheet else ()):
                 assert sheet

@@ -16,6 +16,10 @@ from . import colmap, pictures, ply, view_grid
 READERS = (ply.read, colmap.read, view_grid.read, pictures.read)
 
 
+class NotASceneError(InputError):
+    """No reader recognises the path."""
+
+
 def open_scene(path: Path | str, central: int | None = None, antialiased: bool = False) -> Scene:
     """Open a file or folder.
 
@@ -37,7 +41,7 @@ def open_scene(path: Path | str, central: int | None = None, antialiased: bool =
     except OSError as error:
         message = f"cannot be read ({error.strerror}). Check its permissions."
         raise InputError(error.filename or path, message) from error
-    raise InputError(
+    raise NotASceneError(
         path,
         "not a scene that Plenoscope reads. Give a 3DGS .ply file, a COLMAP capture, "
         "a folder of light-field views or pictures, or one picture.",

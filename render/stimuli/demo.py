@@ -26,16 +26,50 @@ from .still_life.studio import Studio, demo_rig
 _VERSION = 1  # raise it when the pictures change, so that older demos are rebuilt
 _MARKER = ".plenoscope-demo.json"
 _REFERENCE = "reference"
-_TESTS = ("interpolated", "x265", "splats.ply", "splats-damaged.ply")
-_RESULTS = ("views.csv", "pooled.csv", "report.html", "screenshot.png")  # its callers write these
+_TESTS = {  # with their families
+    "interpolated": "interpolation",
+    "x265": "coding",
+    "splats.ply": "splats",
+    "splats-damaged.ply": "splats",
+}
+_RESULTS = ("views.csv", "pooled.csv", "report.html", "screenshot.png", "study.toml")
 _KEY_STEP = 4  # views
 _CRF = 32
+_STUDY = """\
+# Cut down to two minutes. `plenoscope study new` writes a file that explains every setting.
+title = "Demo study"
+method = "dscs+pc"
+modes = ["passive", "interactive"]
+
+[plan]
+training = 0
+opening = 0
+
+[pairs]
+cap = 2
+
+[timing]
+min_viewing = 2
+
+[viewing]
+rate = 15
+crop = [620, 480]  # so that two fit a small laptop's screen
+
+[text]
+consent = ""
+
+[[scene]]
+name = "still-life"
+reference = "reference"
+"""
+_STIMULUS = '\n[[scene.stimulus]]\nname = "{}"\npath = "{}"\nfamily = "{}"\n'
 
 
 @dataclass(frozen=True)
 class Demo:
     reference: Path
     tests: tuple[Path, ...]  # interpolated (only with OpenGL), x265, splats, damaged splats
+    study: Path
 
 
 class _Marker(BaseModel):
@@ -64,8 +98,11 @@ def build_demo(
         _build(folder, engine, progress, width, side)
         marker = _Marker(recipe=recipe, sizes=_sizes(folder))
         write_bytes(folder / _MARKER, marker.model_dump_json().encode())
-    tests = (folder / name for name in _TESTS)
-    return Demo(folder / _REFERENCE, tuple(test for test in tests if test.exists()))
+    tests = tuple(test for name in _TESTS if (test := folder / name).exists())
+    if not (study := folder / "study.toml").exists():  # which may have been edited and run
+        stimuli = (_STIMULUS.format(test.stem, test.name, _TESTS[test.name]) for test in tests)
+        write_bytes(study, "".join([_STUDY, *stimuli]).encode())
+    return Demo(folder / _REFERENCE, tests, study)
 
 
 def _build(

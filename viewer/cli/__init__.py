@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from . import demo, doctor, info, render, score, view
+from . import calibrate, demo, doctor, info, render, score, study, view
 
 app = typer.Typer(
     help="See where a light field or a Gaussian-splat reconstruction is wrong.",
@@ -15,8 +15,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo.demo, view.view, info.info, render.render, score.score, doctor.doctor):
+for command in (
+    demo.demo,
+    view.view,
+    info.info,
+    render.render,
+    score.score,
+    calibrate.calibrate,
+    doctor.doctor,
+):
     app.command()(command)
+app.add_typer(study.commands, name="study")
 
 
 def main(arguments: list[str] | None = None) -> None:

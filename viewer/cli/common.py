@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated
 
 from typer import Option
@@ -26,6 +27,25 @@ ColorFit = Annotated[
     str,
     Option(metavar="none|global|view", help="Fit each test's colours to the reference's first."),
 ]
+Monitor = Annotated[
+    int | None, Option(metavar="N", min=1, help="The observer's monitor; by default, the last.")
+]
+
+
+def start_windows(screenshot: bool = False) -> ModuleType:
+    """Starts Qt, and gives `window.app`. Only a screenshot can do without a display."""
+    from ...core.errors import PlenoscopeError
+    from ..window.display import has_display
+
+    try:
+        from ..window import app
+    except ImportError as error:
+        message = f"Qt cannot start ({error}). `make system` installs what it needs."
+        raise PlenoscopeError(message) from error
+    if not (screenshot or has_display()):
+        raise PlenoscopeError("There is no display. Set DISPLAY; `view` also takes --screenshot.")
+    app.start_qt()
+    return app
 
 
 def tell(notes: Iterable[str]) -> None:

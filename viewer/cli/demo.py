@@ -32,7 +32,7 @@ def demo(
     tests = list(made.tests[::-1])  # the damaged splats first
     if not no_window and has_display():
         tell([f"the demo's scenes are in {folder}"])
-        view(tests, made.reference, layout="wipe", worst=True)
+        view(tests, made.reference, layout="wipe", worst=True, demo_study=made.study)
         return
     tell([] if no_window else ["there is no display, so here are a report and a screenshot"])
     score(tests, made.reference, folder, metric="ssim,psnr")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from .common import Antialiased, Backend, Cameras, Central, ColorFit, Mask, tell
+from .common import Antialiased, Backend, Cameras, Central, ColorFit, Mask, start_windows, tell
 
 
 def view(
@@ -27,6 +27,7 @@ def view(
     central: Central = None,
     backend: Backend = "auto",
     antialiased: Antialiased = False,
+    demo_study: Annotated[Path | None, Option(hidden=True)] = None,
 ) -> None:
     """Open scenes in the window. With a reference, the heatmap is on."""
     from ...core import PlenoscopeError
@@ -34,7 +35,6 @@ def view(
     from ...render import Engine
     from ...render.export import protect_inputs
     from ...render.scoring import Options, Scorer
-    from ..window.display import has_display
     from ..window.sources import Sources
 
     chosen, options = find_metrics([metric])[0], Options(mask, color_fit.lower())
@@ -45,19 +45,13 @@ def view(
         if screenshot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
             raise PlenoscopeError(f"{screenshot}: a screenshot's name must end in .png or .jpg.")
         protect_inputs(screenshot, [e.scene for e in comparison.entries] if comparison else [])
-    try:
-        from ..window import app
-        from ..window.workspace import Settings
-    except ImportError as error:
-        message = f"Qt cannot start ({error}). `make system` installs what it needs."
-        raise PlenoscopeError(message) from error
-    if not (screenshot or has_display()):
-        raise PlenoscopeError("There is no display. Set DISPLAY, or add --screenshot F.png.")
-    app.start_qt()
+    app = start_windows(bool(screenshot))
+    from ..window.workspace import Settings
+
     engine = Engine(backend)
     scorer = Scorer(comparison, engine, options) if comparison else None
     window = app.open_window(
-        sources, scorer, engine, Settings(chosen, layout=layout, layer="heatmap")
+        sources, scorer, engine, Settings(chosen, layout=layout, layer="heatmap"), demo_study
     )
     app.run(window, worst, screenshot)
     if screenshot:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ...core.metrics import METRICS
@@ -9,6 +10,7 @@ from ...core.navigation import OrbitNavigator
 from ...core.rays import PINHOLE
 from .canvas import Canvas
 from .file_menu import FileMenu
+from .launcher import Launcher
 from .player import Player
 from .sources import Sources
 from .workspace import Workspace
@@ -221,3 +223,14 @@ def view_actions(
         None,
         Action("Hide or show the panels", "Ctrl+B", toggle_panels),
     ]
+
+
+def study_actions(launcher: Launcher, demo: Path | None) -> list[Action | None]:
+    actions: list[Action | None] = [
+        Action("Run a study…", "", launcher.choose_study),
+        Action("Calibrate the display…", "", launcher.calibrate),
+    ]
+    if demo:
+        label = "Try a two-minute study"
+        actions.append(Action(label, "", lambda: launcher.try_study(demo), tool=label))
+    return actions

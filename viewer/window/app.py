@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from PySide6.QtCore import QMessageLogContext, QSize, QTimer, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat, QWindow
+from PySide6.QtWidgets import QApplication, QWidget
 
 from ...core.errors import InputError, PlenoscopeError
 from ...core.files import replacing
@@ -68,16 +68,29 @@ def lend_context() -> None:
 
 
 def open_window(
-    sources: Sources, scorer: Scorer | None, engine: Engine, settings: Settings
+    sources: Sources,
+    scorer: Scorer | None,
+    engine: Engine,
+    settings: Settings,
+    demo_study: Path | None = None,
 ) -> MainWindow:
     app = start_qt()
     workspace = Workspace(engine, settings)
-    window = MainWindow(workspace)
+    window = MainWindow(workspace, demo_study)
     room = _SIZE if app.platformName() == "offscreen" else app.primaryScreen().availableSize()
     window.resize(_SIZE.boundedTo(room))
     workspace.adopt(sources, scorer, prepare_navigator(scorer, workspace.viewport))
     window.show()
     return window
+
+
+def run_until_closed(window: QWidget | QWindow) -> None:
+    timer = QTimer(interval=200)
+    timer.timeout.connect(lambda: None)  # Python sees Ctrl+C only when it is called
+    timer.start()
+    before = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    start_qt().exec()
+    signal.signal(signal.SIGINT, before)
 
 
 def run(window: MainWindow, at_worst: bool = False, screenshot: Path | None = None) -> None:
@@ -88,7 +101,7 @@ def run(window: MainWindow, at_worst: bool = False, screenshot: Path | None = No
         nonlocal at_worst
         at_worst = False
 
-    def check() -> None:  # being called also lets Python see Ctrl+C
+    def check() -> None:
         if at_worst and workspace.is_ranked:
             stay()
             workspace.next_worst()
@@ -102,9 +115,7 @@ def run(window: MainWindow, at_worst: bool = False, screenshot: Path | None = No
     timer = QTimer(interval=50)
     timer.timeout.connect(check)
     timer.start()
-    before = signal.signal(signal.SIGINT, lambda *_: window.close())
-    start_qt().exec()
-    signal.signal(signal.SIGINT, before)
+    run_until_closed(window)
     if screenshot and not pictures:
         raise PlenoscopeError(errors[0] if errors else "The window closed before the screenshot.")
     if screenshot:

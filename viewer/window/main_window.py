@@ -10,6 +10,7 @@ from . import actions
 from .canvas import Canvas
 from .file_menu import FileMenu
 from .held_keys import HeldKeys
+from .launcher import Launcher
 from .map_panel import MapPanel
 from .menus import MenuSet, key_sheet
 from .path_plot import PathPlot
@@ -23,7 +24,7 @@ from .worst_views import WorstViews
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, demo_study: Path | None = None) -> None:
         super().__init__()
         self.workspace = workspace
         self.canvas, self.sidebar = Canvas(workspace), Sidebar(workspace)
@@ -46,6 +47,7 @@ class MainWindow(QMainWindow):
                 workspace, self.player, self.canvas, self.sidebar.lens.widen
             ),
             "View": actions.view_actions(workspace, self.canvas, self._toggle_panels),
+            "Study": actions.study_actions(Launcher(self, workspace), demo_study),
             "Help": [actions.Action("Keys", "? F1", lambda: key_sheet(self, self.menus).show())],
         }
         self._menu_set = MenuSet(self, self.menus)

@@ -34,7 +34,7 @@ class MenuSet:
         action = QAction(entry.label, window, checkable=entry.checked is not None)
         action.setShortcuts([QKeySequence(key) for key in entry.keys.split()])
         action.setIconText(entry.tool)
-        action.setToolTip(f"{entry.label} ({entry.keys})")
+        action.setToolTip(f"{entry.label} ({entry.keys})" if entry.keys else entry.label)
         action.triggered.connect(lambda: (entry.run(), self.refresh()))
         self._actions.append((entry, action))
         return action

@@ -18,6 +18,7 @@ LINE = QColor("#444444")
 TEXT = QColor("#e6e6e6")
 MUTED = QColor("#9d9d9d")
 MARK = QColor("#4fe0ff")  # the current view and the worst region; no heat colour is near it
+BAD = QColor("#ff8f80")
 PLATE = QColor(18, 18, 18, 215)
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -32,6 +33,7 @@ def apply(app: QApplication) -> None:
     palette.setColor(role.Base, WELL)
     palette.setColor(role.AlternateBase, PANEL)
     palette.setColor(role.Highlight, QColor("#505050"))
+    palette.setColor(role.PlaceholderText, QColor("#7c7c7c"))
     for text in (role.Text, role.WindowText, role.ButtonText, role.HighlightedText):
         palette.setColor(text, TEXT)
         palette.setColor(QPalette.ColorGroup.Disabled, text, QColor("#6c6c6c"))

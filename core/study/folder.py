@@ -1,0 +1,153 @@
+"""The folder of a study's sessions: who has taken part, and which files belong together."""
+
+import itertools
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ..display import file_stem
+from ..errors import InputError, PlenoscopeError
+from .cast import casts_of
+from .records import Catalogue, Header, Intake, Win
+from .schedule import Schedule, wins_of
+from .store import SessionFile, utc_now
+from .study_file import StudyFile, differences
+
+Hashes = dict[tuple[str, str], str]  # by scene and stimulus; the stimulus "" is the scene's cameras
+
+
+def hashes_in(catalogue: Catalogue) -> Hashes:
+    return {
+        (scene, name): value
+        for scene, facts in catalogue.items()
+        for name, value in (facts.hashes | {"": facts.cameras}).items()
+    }
+
+
+class SessionFolder:
+    """Simulated sessions have a folder of their own."""
+
+    def __init__(self, file: StudyFile, simulated: bool = False) -> None:
+        self.file, self.simulated = file, simulated
+        self.path = file.folder("simulated" if simulated else "sessions")
+        self.sessions: list[SessionFile] = []  # by their start; of copies, the fullest first
+        self.unreadable: list[str] = []  # messages
+        for path in sorted(self.path.rglob("[!.]*.[sS][qQ][lL][iI][tT][eE]")):
+            try:
+                self.sessions.append(SessionFile(path))
+            except InputError as error:
+                self.unreadable.append(str(error))
+        self.sessions.sort(key=lambda s: (s.header.started, -len(s.votes), len(s.path.name)))
+
+    def find(self, observer: str, lab: str | None = None) -> list[SessionFile]:
+        """An observer's files. The lab may be left out if only one has that code."""
+        their_lab, code = Intake(observer=observer, lab=lab or "").who
+        found = [s for s in self.sessions if s.header.intake.who[1] == code]
+        found = [s for s in found if lab is None or s.header.intake.who[0] == their_lab]
+        if len(labs := {s.header.intake.who[0]: s.header.intake.lab for s in found}) > 1:
+            names = " and ".join(labs.values())
+            raise PlenoscopeError(f"The labs {names} each have an observer {observer}. Add --lab.")
+        return found
+
+    def require(self, observer: str, lab: str | None = None) -> list[SessionFile]:
+        if not (found := self.find(observer, lab)):
+            known = ", ".join(dict.fromkeys(s.header.intake.observer for s in self.sessions))
+            raise InputError(self.path, f"has no observer {observer}. It has {known or 'none'}.")
+        return found
+
+    def objection(self, session: SessionFile, hashes: Hashes) -> str | None:
+        """Why a session's votes are not of this study as it is now."""
+        header = session.header
+        if header.simulated != self.simulated:
+            return "its observer is simulated" if header.simulated else "its observer is real"
+        if changes := differences(header.study, self.file.study):
+            return f"the study has changed since it began ({_some(changes)})"
+        changed = [
+            f"{scene}/{name or 'cameras'}"
+            for (scene, name), value in hashes_in(header.catalogue).items()
+            if hashes.get((scene, name), value) != value
+        ]
+        return f"it was shown other content for {_some(changed)}" if changed else None
+
+    def sorted_out(self, hashes: Hashes) -> tuple[list[SessionFile], list[str]]:
+        """The sessions that count, and a message for each file that does not."""
+        kept: dict[tuple[str, str], SessionFile] = {}
+        messages = list(self.unreadable)
+        for session in self.sessions:
+            who, cause = session.header.intake.who, self.objection(session, hashes)
+            if not cause and (first := kept.get(who)):
+                if first.header.id != session.header.id:
+                    cause = f"{first.path.name} has the same lab and observer, and began earlier"
+                elif first.votes[: len(session.votes)] == session.votes:
+                    cause = f"it is a copy of {first.path.name}"
+                else:
+                    cause = f"it and {first.path.name} are one session, continued in two places"
+            if cause:
+                messages.append(f"{session.path}: {cause}")
+            else:
+                kept[who] = session
+        return list(kept.values()), messages
+
+    def current_hashes(self, tell: Callable[[str], None]) -> Hashes:
+        """Of the stimuli on this disk. For those that are not, what most sessions were shown."""
+        same = [s for s in self.sessions if not differences(s.header.study, self.file.study)]
+        tally = Counter(pair for s in same for pair in hashes_in(s.header.catalogue).items())
+        hashes, absent = dict(pair for pair, _ in reversed(tally.most_common())), []
+        casts = casts_of(self.file)
+        for scene, name in hashes:
+            cast = casts[scene]
+            try:
+                hashes[scene, name] = cast.content_hash(name) if name else cast.cameras_hash()
+            except InputError:
+                absent.append(f"{scene}/{name or 'cameras'}")
+        if absent:
+            tell(f"sessions were compared only with each other for {_some(absent)}, not found here")
+        return hashes
+
+    def begin(self, intake: Intake, catalogue: Catalogue) -> SessionFile:
+        """In the first slot that is free in the observer's lab."""
+        if not all(intake.who):
+            raise PlenoscopeError("Give an observer code and a lab.")
+        if taken := self.find(intake.observer, intake.lab):
+            raise InputError(taken[0].path, "has this code already. Resume it, or use another.")
+        study, others = self.file.study, self.sorted_out(hashes_in(catalogue))[0]
+        slots = {s.header.slot for s in others if s.header.intake.who[0] == intake.who[0]}
+        header = Header(
+            id=uuid.uuid4().hex,
+            started=utc_now(),
+            simulated=self.simulated,
+            intake=intake,
+            slot=next(slot for slot in itertools.count() if slot not in slots),
+            source=self.file.text,
+            study=study,
+            catalogue=catalogue,
+            earlier=list(_pooled(others)) if study.method == "pc" else [],
+        )
+        schedule = Schedule(study, catalogue, intake.who[0], header.slot, header.earlier)
+        # With the id in it, no file from another machine can have the same name.
+        name = f"{file_stem(intake.lab)}_{file_stem(intake.observer)}_{header.id[:8]}.sqlite"
+        self.sessions.append(
+            SessionFile.create(self.path / name, header, schedule.advanced([], []))
+        )
+        return self.sessions[-1]
+
+    def remove(self, session: SessionFile) -> None:
+        try:
+            for path in (session.path, Path(f"{session.path}-journal")):
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            message = f"cannot be deleted ({error.strerror}). Check its permissions."
+            raise InputError(session.path, message) from error
+        self.sessions.remove(session)
+
+
+def _pooled(sessions: list[SessionFile]) -> Iterator[Win]:
+    counts: Counter[tuple[str, ...]] = Counter()
+    for session in sessions:
+        counts.update({win[:4]: win[4] for win in wins_of(session.trials, session.votes)})
+    return ((*key, count) for key, count in counts.items())  # pyright: ignore[reportReturnType]
+
+
+def _some(items: list[str]) -> str:
+    return "; ".join(items[:3]) + (f"; and {len(items) - 3} more" if len(items) > 3 else "")

@@ -1,0 +1,54 @@
+"""The sessions so far, for the operator. It names no stimulus, since an observer may see it."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from ...core.study.store import SessionFile
+from ..window import theme
+
+
+def progress_of(session: SessionFile) -> str:
+    votes, trials = len(session.votes), session.trials
+    faulty = sum(bool(vote.dropped) for vote in session.votes)
+    done = f"{votes} vote{'s' * (votes != 1)}" + f", {faulty} with dropped frames" * bool(faulty)
+    if session.is_finished:
+        return f"finished, {done}"
+    sitting = trials[votes].sitting
+    left = sum(trial.sitting == sitting for trial in trials[votes:])
+    return f"{done}, and {left} or more to go in sitting {sitting}"
+
+
+class SessionList(QTreeWidget):
+    picked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._sessions: list[SessionFile] = []
+        self.setHeaderLabels(["Observer", "Lab", "Began", "Session"])
+        self.setRootIsDecorated(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.itemClicked.connect(
+            lambda item: self.picked.emit(self._sessions[self.indexOfTopLevelItem(item)])
+        )
+
+    def show_all(
+        self, sessions: list[tuple[SessionFile, str | None]], unreadable: list[str]
+    ) -> None:
+        """Each with the reason why it does not count, if any. The newest comes first."""
+        self.clear()
+        self._sessions = [session for session, _ in sessions[::-1]]
+        for session, objection in sessions[::-1]:
+            header = session.header
+            who = header.intake.observer, header.intake.lab, header.started[:10]
+            self._add(
+                who, f"left out: {objection}" if objection else progress_of(session), objection
+            )
+        for message in unreadable:
+            self._add(("?", "?", ""), message, message).setDisabled(True)
+
+    def _add(self, who: tuple[str, str, str], state: str, fault: str | None) -> QTreeWidgetItem:
+        item = QTreeWidgetItem(self, [*who, state])
+        item.setToolTip(3, theme.tooltip(state))
+        if fault:
+            item.setForeground(3, theme.BAD)
+        return item

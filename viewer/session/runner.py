@@ -36,7 +36,7 @@ class Runner(Projection):
         self.session = session
         self._feed: Feed | None = None
         self._painted: tuple[Pose, float | None] | None = None  # until its swap
-        self._lit = False  # whether the buttons on the screen are
+        self.is_lit = False  # whether the buttons on the screen are
         self._troubled = False
         self._pressed: int | None = None  # the button under a press
         self._dragged: QPoint | None = None
@@ -54,7 +54,7 @@ class Runner(Projection):
     def _changed(self) -> None:
         """The session has gone to another trial or notice."""
         self._feed = self._pressed = self._dragged = None
-        self._lit, self._event_lag = False, float("inf")
+        self.is_lit, self._event_lag = False, float("inf")
         self.screen.not_before = 0
         self.screen.request()
         self.loader.want(self.session.ahead)
@@ -88,10 +88,12 @@ class Runner(Projection):
     def _paint_scale(self, painter: QPainter) -> None:
         trial, text, layout = self.session.trial, self.study.text, self.layout
         _, question, labels = self.study.words(trial.stage)
-        self._lit = self.session.can_vote
+        self.is_lit = self.session.can_vote
         waiting = text.keep_moving if trial.mode == "interactive" else text.keep_watching
-        layout.write(painter, layout.prompt, question if self._lit else waiting, 1.1, not self._lit)
-        layout.draw_buttons(painter, labels, "123456789"[: len(labels)], self._lit)
+        layout.write(
+            painter, layout.prompt, question if self.is_lit else waiting, 1.1, not self.is_lit
+        )
+        layout.draw_buttons(painter, labels, "123456789"[: len(labels)], self.is_lit)
 
     def _paint_notice(self, painter: QPainter) -> None:
         session, text, layout = self.session, self.study.text, self.layout
@@ -107,9 +109,9 @@ class Runner(Projection):
         else:
             words = [getattr(text, notice or ""), text.trouble if self._troubled else ""]
         layout.page(painter, words)
-        self._lit = session.can_proceed
+        self.is_lit = session.can_proceed
         if not session.is_over:
-            layout.draw_buttons(painter, [text.go_on], ["Space"], self._lit)
+            layout.draw_buttons(painter, [text.go_on], ["Space"], self.is_lit)
         if session.is_over or notice == "paused":
             layout.write(painter, layout.prompt, "Operator: Ctrl+Q closes this screen", 0.8, True)
 
@@ -125,7 +127,7 @@ class Runner(Projection):
             screen.not_before = (screen.not_before if punctual else now) + pace.beat * pace.period
             lead = max(_PASSIVE_LEAD * bool(pace.hold), 1.5 * screen.paint_seconds + 0.004)
             screen.request(screen.not_before - now - lead)
-        elif session.watching or not (self._lit or session.is_over):
+        elif session.watching or not (self.is_lit or session.is_over):
             left = session.ready_at - now
             screen.request(max(left, 0.001) if left > 0 else _POLL)
 
@@ -148,7 +150,7 @@ class Runner(Projection):
         count = 1 if session.notice else len(self.study.words(session.trial.stage)[2])
         button = self.layout.button_at(point, count)
         if event.type() == QEvent.Type.MouseButtonPress and left:
-            self._pressed = button if self._lit else None
+            self._pressed = button if self.is_lit else None
             self._dragged = None if button else point
         elif event.type() == QEvent.Type.MouseButtonRelease and left:
             if button and button == self._pressed:
@@ -183,7 +185,7 @@ class Runner(Projection):
         return stamp + self._event_lag
 
     def _choose(self, button: int) -> None:
-        if not self._lit:
+        if not self.is_lit:
             return
         with self._pausing_on_error():
             if self.session.notice:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .errors import InputError
 from .files import read_bytes
-from .jit import kernel
+from .jit import inline, kernel
 
 _LARGEST = {"LUT_1D_SIZE": 65536, "LUT_3D_SIZE": 256}
 
@@ -19,28 +19,48 @@ class Lut:
 
     def __call__(self, rgb: np.ndarray) -> np.ndarray:
         """(..., 3) values with white at 1, to float32. A cube is interpolated tetrahedrally."""
-        low, high = self.domain.astype(np.float32)
-        places = (np.asarray(rgb, np.float32) - low) * ((len(self.table) - 1) / (high - low))
-        out = np.empty_like(places, order="C")
-        if self.table.ndim == 2:
-            for c in range(3):
-                out[..., c] = np.interp(places[..., c], range(len(self.table)), self.table[:, c])
-        else:
-            _through_cube(
-                self.table.reshape(-1, 3),
-                len(self.table),
-                places.reshape(-1, 3),
-                out.reshape(-1, 3),
-            )
-        return out
+        low, high = self.domain
+        side, colours = len(self.table), np.ascontiguousarray(rgb, np.float32).reshape(-1, 3)
+        through = _through_curves if self.table.ndim == 2 else _through_cube
+        out = np.empty_like(colours)
+        through(self.table.reshape(-1, 3), side, low, (side - 1) / (high - low), colours, out)
+        return out.reshape(rgb.shape)
+
+
+@inline
+def _place(value: float, low: float, gain: float, side: int) -> float:
+    return min(max((value - low) * gain, 0.0), side - 1.0)
 
 
 @kernel
-def _through_cube(table: np.ndarray, side: int, places: np.ndarray, out: np.ndarray) -> None:
-    top = side - 1.0
-    for i in range(len(places)):
-        r, g = min(max(places[i, 0], 0.0), top), min(max(places[i, 1], 0.0), top)
-        b = min(max(places[i, 2], 0.0), top)
+def _through_curves(
+    table: np.ndarray,
+    side: int,
+    low: np.ndarray,
+    gain: np.ndarray,
+    rgb: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for i in range(len(rgb)):
+        for c in range(3):
+            place = _place(rgb[i, c], low[c], gain[c], side)
+            x = min(int(place), side - 2)
+            out[i, c] = table[x, c] + (place - x) * (table[x + 1, c] - table[x, c])
+
+
+@kernel
+def _through_cube(
+    table: np.ndarray,
+    side: int,
+    low: np.ndarray,
+    gain: np.ndarray,
+    rgb: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for i in range(len(rgb)):
+        r = _place(rgb[i, 0], low[0], gain[0], side)
+        g = _place(rgb[i, 1], low[1], gain[1], side)
+        b = _place(rgb[i, 2], low[2], gain[2], side)
         x, y, z = min(int(r), side - 2), min(int(g), side - 2), min(int(b), side - 2)
         r, g, b = r - x, g - y, b - z
         # From the cell's darkest corner to its lightest, along the larger fractions first.

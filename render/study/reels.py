@@ -1,5 +1,6 @@
 """Pictures in the form that a screen takes: corrected, at its depth, and four bytes a pixel."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -10,11 +11,12 @@ from ...core.frame import Frame
 from ...core.image import Image
 from ...core.jit import kernel, u32
 from ...core.light_field import LightField
-from ...core.lut import Lut
 from ...core.study.cast import Cast
 from ...core.study.route import Pose
 from ..engine import Engine
 from .clips import cropped
+
+Correction = Callable[[np.ndarray], np.ndarray]  # (H, W, 3) float32 with white at 1, in and out
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,10 @@ class Output:
     """The one colour path, from a picture's samples to the screen's."""
 
     bits: int = 8  # or 10
-    lut: Lut | None = None
+    correct: Correction | None = None
 
     def levels(self, image: Image) -> Image:
-        frame = Frame(self.lut(image.to_float())) if self.lut else Frame(image)
+        frame = Frame(self.correct(image.to_float())) if self.correct else Frame(image)
         return frame.quantised(2**self.bits - 1)
 
     def packed(self, image: Image, out: np.ndarray | None = None) -> np.ndarray:

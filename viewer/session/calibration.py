@@ -127,8 +127,8 @@ class CalibrationWindow(QWidget):
                 forms.say(self.status, "A test picture did not come back exactly.", bad=True)
             screen.play(Patterns(screen))
 
-        lut = read_correction(self._correction) if self._correction else None
-        screen = self.shown = Screen(self.monitors.monitor, lut)
+        correct = read_correction(self._correction) if self._correction else None
+        screen = self.shown = Screen(self.monitors.monitor, correct)
         screen.play(Meter(screen, measured))
 
     def _take(self, setup: Setup | None) -> None:

@@ -26,8 +26,7 @@ from PySide6.QtOpenGL import QOpenGLPaintDevice, QOpenGLWindow
 
 from ...core.errors import PlenoscopeError
 from ...core.image import Image
-from ...core.lut import Lut
-from ...render.study.reels import Output
+from ...render.study.reels import Correction, Output
 
 BITS_REQUESTED = 10
 
@@ -62,7 +61,9 @@ class Screen(QOpenGLWindow):
 
     closed = Signal()
 
-    def __init__(self, monitor: QScreen, lut: Lut | None = None, surround: float = 0.5) -> None:
+    def __init__(
+        self, monitor: QScreen, correct: Correction | None = None, surround: float = 0.5
+    ) -> None:
         if not QOpenGLContext().create():
             raise PlenoscopeError("This display has no OpenGL, which a study's screen needs.")
         super().__init__()
@@ -73,7 +74,7 @@ class Screen(QOpenGLWindow):
         layout.setSwapInterval(1)
         self.setFormat(layout)
         self.setTitle("Plenoscope")
-        self.monitor, self.lut, self.surround = monitor, lut, surround
+        self.monitor, self.correct, self.surround = monitor, correct, surround
         self.bits, self.renderer = 8, ""  # known once it has been painted
         self.act: Act = Act(self)
         self.not_before = 0.0  # on perf_counter; stands in for vsync where there is none
@@ -92,7 +93,7 @@ class Screen(QOpenGLWindow):
 
     @property
     def output(self) -> Output:
-        return Output(self.bits, self.lut)
+        return Output(self.bits, self.correct)
 
     def play(self, act: Act) -> None:
         self.act, self.not_before = act, 0

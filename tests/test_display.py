@@ -98,6 +98,8 @@ def test_calibration_measures_shows_patterns_and_saves(tmp_path, qtbot, monkeypa
     wait(lambda: isinstance(window.shown.act, Patterns))
     for name in PATTERNS:
         sleep(0.3)
+        if name == "Black level":
+            wait(lambda: np.unique(desktop()[540]).tolist() == [0, 1, 2, 3, 4, 6, 8, 12, 16])
         if name == "One-pixel grid":
             wait(lambda: (desktop()[:900, :640, 0] == np.arange(640) % 2 * 255).all())
         QTest.keyClick(window.shown, Qt.Key.Key_Right)

@@ -115,7 +115,8 @@ class OperatorWindow(QWidget):
         self.form.lab.setText(session.header.intake.lab)
 
     def _refresh(self) -> None:
-        known, running = self._known(), self._screen is not None
+        running = self._screen is not None
+        known = None if self.runner else self._known()
         self.form.show_known(f"This code has a session: {progress_of(known)}." if known else "")
         obstacle = "" if running else self._obstacle(known)
         for widget in (self.form, self.panel, self.sessions):
@@ -127,6 +128,7 @@ class OperatorWindow(QWidget):
         ):
             button.setVisible(shown)
         self.remove.setEnabled(known is not None)
+        self.start.setVisible(not running)
         self.start.setText("Resume" if known else "Start")
         self.start.setEnabled(not (running or obstacle))
         state = obstacle or "Ready. On the observer's screen, Esc pauses and Ctrl+Q closes it."
@@ -183,8 +185,9 @@ class OperatorWindow(QWidget):
         self._list()
 
     def _progressed(self) -> None:
-        if self.runner and self.runner.session.watching:
-            self._trouble = ""
+        if self.runner:
+            self.sessions.show_progress(self.runner.session.file)
+            self._trouble = "" if self.runner.session.watching else self._trouble
         self._refresh()
 
     def _fail(self, message: str) -> None:

@@ -18,7 +18,7 @@ _PEAK = 65535  # 257 times 255, so that 8-bit levels stay exact
 
 def _patches(levels: np.ndarray, ground: float) -> Pattern:
     def make(width: int, height: int) -> np.ndarray:
-        picture, pitch = np.full((height, width), ground), width // (len(levels) + 1)
+        picture, pitch = np.full((height, width), float(ground)), width // (len(levels) + 1)
         for i, level in enumerate(levels):
             left = (width - pitch * len(levels)) // 2 + i * pitch
             picture[height // 3 : -height // 3, left + pitch // 8 : left + pitch - pitch // 8] = (

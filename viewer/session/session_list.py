@@ -26,6 +26,7 @@ class SessionList(QTreeWidget):
         self._sessions: list[SessionFile] = []
         self.setHeaderLabels(["Observer", "Lab", "Began", "Session"])
         self.setRootIsDecorated(False)
+        self.setStyleSheet("QTreeView::item { padding: 2px 8px 2px 3px; }")
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.itemClicked.connect(
             lambda item: self.picked.emit(self._sessions[self.indexOfTopLevelItem(item)])
@@ -45,6 +46,10 @@ class SessionList(QTreeWidget):
             )
         for message in unreadable:
             self._add(("?", "?", ""), message, message).setDisabled(True)
+
+    def show_progress(self, session: SessionFile) -> None:
+        if item := self.topLevelItem(self._sessions.index(session)):
+            item.setText(3, progress_of(session))
 
     def _add(self, who: tuple[str, str, str], state: str, fault: str | None) -> QTreeWidgetItem:
         item = QTreeWidgetItem(self, [*who, state])

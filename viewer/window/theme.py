@@ -36,7 +36,7 @@ def apply(app: QApplication) -> None:
     palette.setColor(role.PlaceholderText, QColor("#7c7c7c"))
     for text in (role.Text, role.WindowText, role.ButtonText, role.HighlightedText):
         palette.setColor(text, TEXT)
-        palette.setColor(QPalette.ColorGroup.Disabled, text, QColor("#6c6c6c"))
+        palette.setColor(QPalette.ColorGroup.Disabled, text, QColor("#7c7c7c"))
     app.setPalette(palette)
     app.setStyleSheet(Path(__file__).with_suffix(".qss").read_text("utf-8"))
 

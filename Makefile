@@ -32,6 +32,8 @@ bench: .venv/.all | test-system
 	$(BIN)/python benchmarks/ssim.py
 	$(BIN)/python benchmarks/splats.py
 	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/window.py
+	$(BIN)/python benchmarks/selection.py
+	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/study.py
 
 install: .venv/.base
 

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,10 @@ class Row(NamedTuple):
         if not (text := self.cells.get(column)):
             raise self.mistake(f"{column} is empty. Fill it in, or remove the row.")
         return text
+
+    def name(self, column: str) -> str:
+        """With accents in one form, so that names that look the same are."""
+        return unicodedata.normalize("NFC", self.text(column))
 
     def number(self, column: str) -> float | None:
         """None for an empty cell. A comma is a decimal mark: no column here runs to thousands."""

@@ -1,10 +1,13 @@
 import shutil
+import subprocess
 
 import av
 import cv2
 import numpy as np
 import pytest
 from making import pixels, psnr, save_field, sliding_texture
+from PySide6.QtCore import QProcess
+from PySide6.QtWidgets import QToolBar
 
 from plenoscope.core import Camera, InputError, PlenoscopeError, open_scene
 from plenoscope.render import Engine, context
@@ -13,6 +16,9 @@ from plenoscope.render.stimuli.coding import BITSTREAM, code_with_x265
 from plenoscope.render.stimuli.demo import build_demo
 from plenoscope.render.stimuli.interpolation import interpolate
 from plenoscope.render.stimuli.still_life.rays import CENTRE, QUEENS, cast
+from plenoscope.viewer.window import app
+from plenoscope.viewer.window.sources import Sources
+from plenoscope.viewer.window.workspace import Settings
 
 SMALL = {"width": 192, "side": 5}
 ENGINE = Engine("cpu")
@@ -95,6 +101,20 @@ def test_splats_match_the_field_and_the_damage_is_local(demo):
     changed = (np.abs(damaged - clean).max(axis=-1) > 0.05).mean(axis=(1, 2))
     assert 0.004 < changed.min() < changed.max() < 0.15
     assert changed.argmax() == field.cols - 1
+
+
+def test_the_demo_s_study_checks_out_and_its_button_starts_it(demo, plenoscope, qtbot, monkeypatch):
+    facts = plenoscope("study", "check", demo.study)
+    assert "passive and interactive" in facts
+    assert "about 2 minutes" in facts
+    started = []
+    monkeypatch.setattr(QProcess, "startDetached", lambda *command: started.append(command))
+    qtbot.addWidget(window := app.open_window(Sources(), None, ENGINE, Settings(), demo.study))
+    window.findChild(QToolBar).actions()[-1].trigger()
+    ((program, arguments),) = started
+    assert {"--start", str(demo.study)} < set(arguments)
+    done = subprocess.run([program, *arguments, "--screen=9"], capture_output=True, text=True)
+    assert "There is no screen 9" in done.stderr
 
 
 def test_a_finished_demo_is_not_rebuilt(demo, builds):

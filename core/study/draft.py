@@ -109,8 +109,8 @@ def _from_table(source: Path) -> Scenes:
         path = source.parent / row.text("path").replace("\\", "/")
         family = row.cells.get("family", "")
         family = REFERENCE if family.casefold() == REFERENCE else family
-        entry = {"name": row.text("stimulus"), "path": path, "family": family}
-        scenes.setdefault(row.text("scene"), []).append(entry | {"bpp": row.number("bpp")})
+        entry = {"name": row.name("stimulus"), "path": path, "family": family}
+        scenes.setdefault(row.name("scene"), []).append(entry | {"bpp": row.number("bpp")})
     return scenes
 
 

@@ -53,7 +53,7 @@ class Replay(Projection):
         label = self.study.words(trial.stage)[2][vote.button - 1]
         meaning = "was chosen" if vote.score is None else f"scores {vote.score}"
         lines = (
-            f"Trial {trial.number} of {len(self._file.votes)}, {trial.mode}, {trial.phase}  ·  "
+            f"{self._file.header.intake.observer}, trial {trial.number} of {len(self._file.votes)}, {trial.mode}, {trial.phase}  ·  "
             f"{trial.scene}: {' | '.join(trial.shown)}  ·  "
             f"{min(self.position, vote.seconds):.1f} of {vote.seconds:.1f} s",
             f"“{label}”: {vote.stimulus} {meaning}  ·  {vote.dropped} frames dropped",

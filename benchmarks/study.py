@@ -6,7 +6,6 @@ It needs a display, and takes 12 minutes. An argument gives another number of st
 
 import gc
 import math
-import statistics
 import sys
 import tempfile
 import time
@@ -75,11 +74,12 @@ def main() -> None:
     app.start_qt()
     with tempfile.TemporaryDirectory() as folder:
         file = make_study(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 18)
-        lab, memory = Lab(file), []
+        lab, memory, paints = Lab(file), [], {}
         lab.start()
         while lab.reach_trial():
             watch(lab)
             memory.append(resident())
+            paints[lab.session.trial.number] = lab.screen.paint_seconds
             lab.key(Qt.Key.Key_4)
         session, logs = lab.session.file, lab.session.file.logs()
         lab.close()
@@ -98,16 +98,17 @@ def main() -> None:
     late, views = sum(v.late for v in passive), sum(len(logs[v.trial][1]) for v in passive)
     row(f"  late views in passive playback, of {views}", str(late), f"{late / views:.2%}")
 
-    row("Interactive, ms", "frame, median", "frame, 99%", "delay, median", "delay, 99%")
+    row("Interactive, ms", "frame, median", "frame, 99%", "delay, median", "paint, median")
     families = {stimulus.name: stimulus.family for stimulus in file.study.scene[0].stimulus}
-    frames, delays = defaultdict(list), defaultdict(list)
+    frames, delays, painting = (defaultdict(list) for _ in range(3))
     for vote in (vote for vote in session.votes if not vote.hold):
         intervals, poses = logs[vote.trial]
         frames[families[vote.stimulus]] += intervals
         delays[families[vote.stimulus]] += [seen.delay for seen in poses[1:]]
+        painting[families[vote.stimulus]].append(paints[vote.trial])
     for family in sorted(frames):
-        times = frames[family], delays[family]
-        found = [t for own in times for t in (statistics.median(own), np.percentile(own, 99))]
+        found = [*np.percentile(frames[family], [50, 99])]
+        found += [np.median(times[family]) for times in (delays, painting)]
         row(f"  {family}", *(f"{1000 * seconds:.1f}" for seconds in found))
 
 

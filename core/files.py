@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,6 +47,15 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def check_writable(folder: Path) -> None:
     """Fail now, rather than after a long job, if results cannot go into this folder."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    existing = _nearest_existing(folder)
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise InputError(folder, "is not a folder that can be written to. Choose another place.")
+
+
+def free_bytes(folder: Path) -> int:
+    """On the disk where the folder is, or will be."""
+    return shutil.disk_usage(_nearest_existing(folder)).free
+
+
+def _nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))

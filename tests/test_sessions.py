@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -98,7 +98,7 @@ def test_merging_names_what_does_not_belong(tmp_path, plenoscope):
     north, south = (save_study(tmp_path / n, [field_scene(tmp_path / n)]) for n in "ns")
     ours = take_part(north)
     take_part(south, lab="south")
-    twin = take_part(south)
+    twin = SessionFolder(south).begin(intake(), ours.header.catalogue)
     view = tmp_path / "s/field/mild/lf_0_1.ppm"
     view.write_bytes(view.read_bytes()[:-2] + b"\0\1")
     altered = take_part(south, observer="02")
@@ -134,6 +134,28 @@ def test_families_titles_and_paths_may_be_corrected_afterwards(tmp_path, plenosc
     one["stimulus"][0] |= {"path": "moved", "family": "=1+1"}
     rows = export(plenoscope, save_study(tmp_path, [one], title="Other"))["ratings"]
     assert [row["family"] for row in rows if row["stimulus"] == "mild"] == ["'=1+1"]
+
+
+def test_corrected_families_and_a_reordered_file_keep_the_balance(tmp_path):
+    scenes, rated = described([6, 6]), Counter()
+    for slot in range(6):
+        file = save_study(tmp_path, scenes, method="dscs", plan={"subsets": 3})
+        session = take_part(file, catalogue_of(file.study), observer=str(slot))
+        rated.update((t.scene, t.left, t.right) for t in session.trials)
+        scenes.reverse()
+        scenes[0]["stimulus"][slot]["family"] = "z"
+    assert list(rated.values()) == [1] * 24
+
+
+def test_a_false_start_or_a_respelt_lab_costs_nothing(tmp_path, plenoscope):
+    here, there = (save_study(tmp_path / name, described([2])) for name in "ab")
+    catalogue = catalogue_of(here.study)
+    SessionFolder(here).begin(intake(), catalogue)
+    take_part(there, catalogue)
+    take_part(there, catalogue, observer="02", lab="North")
+    shutil.copytree(there.folder("sessions"), here.folder("sessions"), dirs_exist_ok=True)
+    rows = export(plenoscope, here)["ratings"]
+    assert {(row["observer"], row["lab"]) for row in rows} == {("01", "north"), ("02", "north")}
 
 
 def test_a_withdrawn_observer_is_deleted_only_on_request(tmp_path, plenoscope):
@@ -176,6 +198,7 @@ def test_active_selection_starts_from_earlier_observers(tmp_path):
     )
     last = folder.sessions[-1]
     assert sum(win[4] for win in last.header.earlier) == 11 * 12
+    assert SessionFile(last.path).header.earlier == []  # so that they can withdraw
     gaps = [
         abs(quality(t.left) - quality(t.right)) for t in last.trials if "reference" not in t.shown
     ]

@@ -163,7 +163,7 @@ def test_black_views_and_twins_are_pointed_out(tmp_path):
 def test_splats_are_drawn_once_and_again_when_they_change(tmp_path):
     scenes = [field_scene(tmp_path)]
     (first := survey(tmp_path, scenes)).prepare()
-    (drawn,) = (tmp_path / "study.frames").iterdir()  # both modes share it
+    (drawn,) = (tmp_path / "study.frames/cpu").iterdir()  # both modes share it
     assert survey(tmp_path, scenes).to_draw == 0
     camera = open_scene(tmp_path / "field/reference").cameras[5]
     right = Engine("cpu").render(open_scene(tmp_path / "field/splats.ply"), camera).quantised(1023)

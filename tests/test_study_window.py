@@ -264,6 +264,35 @@ def test_a_known_code_resumes_only_when_confirmed_and_can_be_removed(lab):
     assert not path.exists()
 
 
+def test_a_stimulus_or_study_that_changes_is_never_shown_as_the_old_one(tmp_path, lab, open_lab):
+    view = tmp_path / "field" / lab.session.file.trials[2].rated
+    view = view / "lf_0_0.ppm" if view.is_dir() else view.with_suffix(".ply")
+    content = view.read_bytes()
+    view.write_bytes(content[:-2] + b"\0\1")
+    for _ in range(2):
+        lab.reach_trial()
+        lab.look()
+        lab.key(KEY.Key_4)
+    wait(lambda: lab.session.notice == "paused")
+    assert "has changed" in lab.window.status.text()
+    view.write_bytes(content)
+    assert lab.reach_trial()
+    lab.window.stop.click()
+
+    file = save_study(tmp_path, [field_scene(tmp_path)], method="dscs", timing={"grey": 1})
+    lab.fill_in(observer="02")
+    lab.window.start.click()
+    wait(lambda: "has been edited" in lab.window.status.text())
+    assert "stop: Sessions that would no longer count: 1" in open_lab(file).findings
+
+
+@pytest.mark.parametrize("mishap", ["covered", "resized"])
+def test_a_screen_that_is_not_as_measured_pauses(lab, mishap):
+    wait(lab.screen.isActive)
+    lab.window.activateWindow() if mishap == "covered" else lab.screen.resize(900, 700)
+    wait(lambda: lab.session.notice == "paused", 5)
+
+
 def test_the_operator_records_consent_vision_and_answers(tmp_path, open_lab):
     questions = [{"name": "age"}, {"name": "expert", "choices": ["no", "yes"]}]
     lab = open_lab(save_study(tmp_path, [field_scene(tmp_path)], question=questions))

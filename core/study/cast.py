@@ -41,8 +41,7 @@ class Cast:
         self.paths |= {stimulus.name: file.locate(stimulus.path) for stimulus in spec.stimulus}
         self._antialiased = {s.name: s.antialiased for s in spec.stimulus}
         self._antialiased[REFERENCE] = spec.antialiased
-        self.frames = file.folder("frames")
-        self._file = file
+        self.file = file
         self._views: dict[str, Views] = {}
 
     def place_of(self, name: str) -> Place:
@@ -54,6 +53,11 @@ class Cast:
         path = self.paths[name]
         scene = None if path.is_file() else self.open(name)
         return views_hash(scene) if isinstance(scene, Views) else file_hash(path)
+
+    def confirm(self, name: str, content: str) -> None:
+        """That a version still has this hash. It costs little while its files are untouched."""
+        if self.content_hash(name) != content:
+            raise InputError(self.paths[name], "has changed since the check. Restore it.")
 
     def cameras_hash(self) -> str:
         """Of the cameras that the study file names; empty if it names none."""
@@ -80,7 +84,7 @@ class Cast:
 
     @cached_property
     def courses(self) -> dict[Mode, Course]:
-        lead, viewing, modes = self._lead, self.spec.viewing, self._file.study.modes
+        lead, viewing, modes = self._lead, self.spec.viewing, self.file.study.modes
         recorded = self._track if self._track and self._track.field is None else None
         if isinstance(lead, LightField):
             made = [course.over_grid(lead, recorded, viewing, mode) for mode in modes]
@@ -138,11 +142,11 @@ class Cast:
 
     @cached_property
     def _track(self) -> Track | None:
-        return open_cameras(self._file.locate(self.spec.cameras)) if self.spec.cameras else None
+        return open_cameras(self.file.locate(self.spec.cameras)) if self.spec.cameras else None
 
     @cached_property
     def _start(self) -> Camera | None:
-        return Camera.load(self._file.locate(self.spec.start)) if self.spec.start else None
+        return Camera.load(self.file.locate(self.spec.start)) if self.spec.start else None
 
 
 def _may_hold_views(path: Path) -> bool:

@@ -22,8 +22,9 @@ _COLUMNS = {
     "poses": "observer trial scene time delay view x y z",
     "sessions": "observer lab code file started finished votes slot subset modes consent acuity "
     "colour_vision simulated",
-    "runs": "observer run version renderer engine screen width height scale_factor refresh_hz "
-    "vsync bits_requested bits_granted warnings profile pixels_per_degree profile_json",
+    "runs": "observer run started version renderer engine screen width height scale_factor "
+    "refresh_hz vsync bits_requested bits_granted warnings profile pixels_per_degree "
+    "profile_json",
 }
 
 
@@ -38,37 +39,48 @@ def export(study: Study, sessions: Sequence[SessionFile], out: Path) -> Counter[
             name: stack.enter_context(writing_table(out / f"{name}.csv", header))
             for name, header in headers.items()
         }
-        for session, observer in zip(sessions, observer_names(sessions), strict=True):
-            for name, rows in _tables(session, observer, families):
+        for session, (observer, lab) in zip(sessions, names_of(sessions), strict=True):
+            for name, rows in _tables(session, observer, lab, families):
                 writers[name].writerows(rows)
                 counts[name] += len(rows)
     return counts
 
 
-def observer_names(sessions: Sequence[SessionFile]) -> list[str]:
-    """Their codes, all with the lab in front if two labs have used the same one."""
+def names_of(sessions: Sequence[SessionFile]) -> list[tuple[str, str]]:
+    """Observers and labs. Codes all get the lab in front if two labs have used the same one."""
     intakes = [session.header.intake for session in sessions]
-    clash = len({intake.who[1] for intake in intakes}) < len(intakes)
-    return [f"{one.lab}/{one.observer}" if clash else one.observer for one in intakes]
+    spelt = {one.who[0]: one.lab for one in reversed(intakes)}  # as each lab first typed its name
+    clash = len({one.who[1] for one in intakes}) < len(intakes)
+    labs = [spelt[one.who[0]] for one in intakes]
+    return [(f"{lab}/" * clash + one.observer, lab) for one, lab in zip(intakes, labs, strict=True)]
 
 
 def _tables(
-    session: SessionFile, observer: str, families: dict[tuple[str, str], str]
+    session: SessionFile, observer: str, lab: str, families: dict[tuple[str, str], str]
 ) -> Iterator[tuple[str, Sequence[Sequence[object]]]]:
     header, logs = session.header, session.logs()
-    lab, simulated = header.intake.lab, _word(header.simulated)
+    simulated = _word(header.simulated)
 
     def row(*values: object) -> list[list[object]]:
         return [[cell(value) for value in (observer, *values)]]
 
-    yield "sessions", row(*_about(session))
+    yield "sessions", row(lab, *_about(session))
     for number, run in enumerate(session.runs, 1):
         fields = run.model_dump(exclude={"profile", "warnings"}) | {"vsync": _word(run.vsync)}
         profile = (None,) * 3
         if run.profile:
             whole = json.dumps(run.profile.model_dump(mode="json"))
             profile = run.profile.name, run.profile.pixels_per_degree, whole
-        yield "runs", row(number, *fields.values(), " ".join(run.warnings), *profile)
+        yield (
+            "runs",
+            row(
+                number,
+                session.run_starts[number - 1],
+                *fields.values(),
+                " ".join(run.warnings),
+                *profile,
+            ),
+        )
 
     for trial, vote in zip(session.trials, session.votes, strict=False):
         (intervals, poses), scene, number = logs[trial.number], trial.scene, trial.number
@@ -98,7 +110,7 @@ def _about(session: SessionFile) -> tuple[object, ...]:
     header, intake = session.header, session.header.intake
     assignment = Assignment(header.study, intake.who[0], header.slot)
     return (
-        *(intake.lab, intake.observer, session.path.name, header.started),
+        *(intake.observer, session.path.name, header.started),
         *(_word(session.is_finished), len(session.votes)),
         *(header.slot + 1, assignment.subset + 1, " then ".join(assignment.modes)),
         *(_word(intake.consent), intake.acuity, intake.colour_vision, _word(header.simulated)),

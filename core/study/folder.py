@@ -31,14 +31,14 @@ class SessionFolder:
     def __init__(self, file: StudyFile, simulated: bool = False) -> None:
         self.file, self.simulated = file, simulated
         self.path = file.folder("simulated" if simulated else "sessions")
-        self.sessions: list[SessionFile] = []  # by their start; of copies, the fullest first
+        self.sessions: list[SessionFile] = []  # the fullest first
         self.unreadable: list[str] = []  # messages
         for path in sorted(self.path.rglob("[!.]*.[sS][qQ][lL][iI][tT][eE]")):
             try:
                 self.sessions.append(SessionFile(path))
             except InputError as error:
                 self.unreadable.append(str(error))
-        self.sessions.sort(key=lambda s: (s.header.started, -len(s.votes), len(s.path.name)))
+        self.sessions.sort(key=lambda s: (-len(s.votes), s.header.started, len(s.path.name)))
 
     def find(self, observer: str, lab: str | None = None) -> list[SessionFile]:
         """An observer's files. The lab may be left out if only one has that code."""
@@ -70,6 +70,11 @@ class SessionFolder:
         ]
         return f"it was shown other content for {_some(changed)}" if changed else None
 
+    def parted_from(self, hashes: Hashes) -> list[str]:
+        """The sessions with votes that new ones could not be pooled with, and why."""
+        own = [s for s in self.sessions if s.votes and s.header.simulated == self.simulated]
+        return [f"{s.path.name}: {cause}" for s in own if (cause := self.objection(s, hashes))]
+
     def sorted_out(self, hashes: Hashes) -> tuple[list[SessionFile], list[str]]:
         """The sessions that count, and a message for each file that does not."""
         kept: dict[tuple[str, str], SessionFile] = {}
@@ -78,7 +83,7 @@ class SessionFolder:
             who, cause = session.header.intake.who, self.objection(session, hashes)
             if not cause and (first := kept.get(who)):
                 if first.header.id != session.header.id:
-                    cause = f"{first.path.name} has the same lab and observer, and began earlier"
+                    cause = f"{first.path.name} has the same lab and observer, and got further"
                 elif first.votes[: len(session.votes)] == session.votes:
                     cause = f"it is a copy of {first.path.name}"
                 else:
@@ -87,7 +92,7 @@ class SessionFolder:
                 messages.append(f"{session.path}: {cause}")
             else:
                 kept[who] = session
-        return list(kept.values()), messages
+        return sorted(kept.values(), key=lambda session: session.header.started), messages
 
     def current_hashes(self, tell: Callable[[str], None]) -> Hashes:
         """Of the stimuli on this disk. For those that are not, what most sessions were shown."""
@@ -111,8 +116,10 @@ class SessionFolder:
             raise PlenoscopeError("Give an observer code and a lab.")
         if taken := self.find(intake.observer, intake.lab):
             raise InputError(taken[0].path, "has this code already. Resume it, or use another.")
-        study, others = self.file.study, self.sorted_out(hashes_in(catalogue))[0]
-        slots = {s.header.slot for s in others if s.header.intake.who[0] == intake.who[0]}
+        others = self.sorted_out(hashes_in(catalogue))[0]
+        in_lab = [s.header for s in others if s.header.intake.who[0] == intake.who[0]]
+        # Dealt as the lab's others were, even if families or the file's order were corrected since.
+        study, slots = in_lab[0].study if in_lab else self.file.study, {h.slot for h in in_lab}
         header = Header(
             id=uuid.uuid4().hex,
             started=utc_now(),

@@ -60,8 +60,9 @@ class SessionFile:
             try:
                 fields = db.execute("SELECT key, value FROM session")
                 self.header = Header.model_validate({k: json.loads(v) for k, v in fields})
-                runs = db.execute("SELECT setup FROM runs ORDER BY number")
-                self.runs = [Setup.model_validate_json(setup) for (setup,) in runs]
+                runs = db.execute("SELECT started, setup FROM runs ORDER BY number").fetchall()
+                self.run_starts: list[str] = [started for started, _ in runs]
+                self.runs = [Setup.model_validate_json(setup) for _, setup in runs]
             except (ValidationError, json.JSONDecodeError) as error:
                 raise InputError(path, "is damaged. Copy it from its lab again.") from error
             self.trials = list(map(Trial._make, db.execute("SELECT * FROM trials ORDER BY number")))
@@ -98,7 +99,8 @@ class SessionFile:
 
     def add_run(self, setup: Setup) -> None:
         with self._transaction() as db:
-            _insert(db, "runs", [(len(self.runs) + 1, utc_now(), setup.model_dump_json())])
+            _insert(db, "runs", [(len(self.runs) + 1, now := utc_now(), setup.model_dump_json())])
+        self.run_starts.append(now)
         self.runs.append(setup)
 
     def add_vote(
@@ -112,6 +114,9 @@ class SessionFile:
             _insert(db, "votes", [vote])
             _insert(db, "logs", [(vote.trial, *log)])
             _insert(db, "trials", changed, "REPLACE")
+            if vote.trial == len(trials):  # other observers' votes are not kept beyond their use
+                db.execute("PRAGMA secure_delete = ON")
+                _insert(db, "session", [("earlier", "[]")], "REPLACE")
         self.votes.append(vote)
         self.trials = trials
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
+from ..files import read_text
 from ..toml_file import Place, TomlFile
 from .methods import REFERENCE
 from .settings import MOST_STIMULI, Study
@@ -29,6 +31,10 @@ class StudyFile(TomlFile):
         self.study = self.read(Study)
         if found := list(_contradictions(self.study)):
             raise self.mistakes(found)
+
+    def confirm(self) -> None:
+        if read_text(self.path) != self.text:
+            raise InputError(self.path, "has been edited. Close this window, and run it again.")
 
     def locate(self, path: str) -> Path:
         return self.path.parent / Path(path).expanduser()

@@ -22,7 +22,8 @@ class Pace(NamedTuple):
     @classmethod
     def of(cls, route: Route, mode: Mode, refresh_hz: float, vsync: bool) -> Self:
         """With vsync every refresh has its swap. Without, a timer paces fewer swaps."""
-        hold = max(1, round(refresh_hz / route.rate)) if mode == "passive" else 0
+        # The rate is rounded first, or 74.99 and 75.01 Hz would play at different speeds.
+        hold = max(1, round(round(refresh_hz) / route.rate)) if mode == "passive" else 0
         beats = [beat for beat in range(1, _LONGEST_BEAT + 1) if (hold or _SOFT_BEAT) % beat == 0]
         return cls(1 / refresh_hz, hold, 1 if vsync else max(beats))
 

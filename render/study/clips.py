@@ -4,7 +4,6 @@ Reading a drawn clip takes as long as reading a light field, so the wait before 
 give its family away.
 """
 
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import metadata
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.files import replacing
+from ...core.files import free_bytes, replacing
 from ...core.fingerprint import cameras_hash, hash_of
 from ...core.frame import Frame
 from ...core.image import Image, sample_type
@@ -21,6 +20,7 @@ from ...core.parallel import stream
 from ...core.splats import Splats
 from ...core.study.cast import Cast, Version
 from ...core.study.course import Course
+from ...core.study.study_file import StudyFile
 from ..engine import Engine
 
 _SPARE = 200 << 20  # bytes left free for the sessions
@@ -41,6 +41,11 @@ def picture_at(engine: Engine, version: Version, course: Course, stop: int, peak
     return cropped(frame, peak, course.route.size)
 
 
+def frames_folder(file: StudyFile, engine: Engine) -> Path:
+    """One for each back end, since stations may share a study's folder."""
+    return file.folder("frames") / engine.backend
+
+
 class Clip:
     """One version of a scene at every stop of a course."""
 
@@ -48,6 +53,7 @@ class Clip:
         self, cast: Cast, name: str, course: Course, version: Version, content: str, engine: Engine
     ) -> None:
         self._cast, self._name, self._course, self._engine = cast, name, course, engine
+        self._content = content
         self._stored = version if course.stored and version.pictures else None
         self.path: Path | None = None  # of its drawn frames
         width, height = course.route.size
@@ -57,9 +63,10 @@ class Clip:
         if not self._stored:
             scene = version.scene
             splats = isinstance(scene, Splats)
-            how = (engine.backend, scene.antialiased) if splats else cameras_hash(scene.cameras)
+            how = scene.antialiased if splats else cameras_hash(scene.cameras)
             made = content, cameras_hash(course.cameras), self._shape, cast.peak, how
-            self.path = cast.frames / f"{hash_of([*made, metadata.version('plenoscope')])}.frames"
+            key = hash_of([*made, metadata.version("plenoscope")])
+            self.path = frames_folder(cast.file, engine) / f"{key}.frames"
 
     @property
     def is_ready(self) -> bool:
@@ -76,6 +83,7 @@ class Clip:
             for image in stream(one, range(self.stops)):
                 file.write(image.samples.data)
                 drawn()
+            self._cast.confirm(self._name, self._content)
 
     def picture(self, stop: int) -> Image:
         peak = self._cast.peak
@@ -100,10 +108,7 @@ def draw_ahead(clips: list[Clip], folder: Path, progress: Callable[[str, int, in
                 path.unlink()
     missing = [clip for clip in wanted.values() if not clip.is_ready]
     needed = sum(clip.nbytes for clip in missing)
-    if (
-        missing
-        and needed + _SPARE > shutil.disk_usage(folder if folder.exists() else folder.parent).free
-    ):
+    if missing and needed + _SPARE > free_bytes(folder):
         message = f"needs {needed / 1e9:.1f} GB for frames drawn ahead. Make room on its disk."
         raise InputError(folder, message)
     total, done = sum(clip.stops for clip in missing), 0

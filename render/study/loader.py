@@ -66,17 +66,20 @@ class Loader:
 
         check()
         scene, mode, name = key
-        route = self._survey.catalogue[scene].routes[mode]
+        cast, facts = self._survey.casts[scene], self._survey.catalogue[scene]
+        route = facts.routes[mode]
         if route.free:
-            live = LiveReel(self._survey.casts[scene], name, self._survey.engine, self._output)
+            live = LiveReel(cast, name, self._survey.engine, self._output)
             each_stop(live.warm)
             live.draw(route.home)
+            cast.confirm(name, facts.hashes[name])
             return live.draw
         clip = self._survey.clips[key]
         if not clip.is_ready:
             clip.draw(check)
         block = np.empty((len(route.views), *route.size[::-1]), np.uint32)
         each_stop(lambda stop: self._output.packed(clip.picture(stop), block[stop]))
+        cast.confirm(name, facts.hashes[name])  # or a vote would go to other pixels' hash
         frames = list(block)
         return lambda pose: frames[pose.stop]
 

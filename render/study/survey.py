@@ -15,6 +15,7 @@ from ...core.metrics.sheet import black_views
 from ...core.parallel import stream
 from ...core.study.cast import Cast, Version, casts_of
 from ...core.study.course import Course
+from ...core.study.folder import SessionFolder, hashes_in
 from ...core.study.methods import REFERENCE, TASKS, Mode, tasks_of
 from ...core.study.records import Catalogue, SceneFacts
 from ...core.study.route import Pose, Route
@@ -22,7 +23,7 @@ from ...core.study.study_file import StudyFile
 from ...core.toml_file import Place
 from ..engine import Engine
 from ..scoring import Progress, no_progress
-from .clips import Clip, draw_ahead, picture_at
+from .clips import Clip, draw_ahead, frames_folder, picture_at
 
 _BASE_MEMORY = 600 << 20  # bytes that the program takes by itself
 
@@ -78,13 +79,18 @@ class Survey:
         return max(trials)
 
     def obstacles(self) -> list[str]:
-        """Why this machine cannot run the study, whatever its screen."""
+        """Why the study cannot be run on this machine, whatever its screen."""
         found, (seconds, scene) = [], self.slowest_draw
         if seconds * (least := self.file.study.timing.min_rate) > 1:
             found.append(
                 f"This machine draws {scene} at {1 / seconds:.0f} frames a second, and free "
                 f'movement needs {least:g}. Set movement = "snap" under [viewing], '
                 "or use a faster GPU."
+            )
+        if parted := SessionFolder(self.file).parted_from(hashes_in(self.catalogue)):
+            found.append(
+                f"Sessions that would no longer count: {len(parted)}, such as {parted[0]}. "
+                "Undo that change or, if they were pilots, move them out of their folder."
             )
         if os.name == "posix":
             held = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
@@ -95,8 +101,15 @@ class Survey:
                 )
         return found
 
+    def confirm(self) -> None:
+        """That the study and its stimuli are still those that were surveyed."""
+        self.file.confirm()
+        for scene, facts in self.catalogue.items():
+            for name, content in facts.hashes.items():
+                self.casts[scene].confirm(name, content)
+
     def prepare(self, progress: Progress = no_progress) -> None:
-        draw_ahead(list(self.clips.values()), self.file.folder("frames"), progress)
+        draw_ahead(list(self.clips.values()), frames_folder(self.file, self.engine), progress)
 
     @contextmanager
     def _noting(self, place: Place) -> Iterator[None]:

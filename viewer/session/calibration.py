@@ -128,6 +128,8 @@ class CalibrationWindow(QWidget):
             screen.play(Patterns(screen))
 
         correct = read_correction(self._correction) if self._correction else None
+        if self.shown:
+            self.shown.close()
         screen = self.shown = Screen(self.monitors.monitor, correct)
         screen.play(Meter(screen, measured))
 

@@ -1,7 +1,6 @@
 """The operator's choice of display, and the pre-flight check that follows from it."""
 
 import html
-from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
@@ -12,6 +11,7 @@ from ...core.errors import PlenoscopeError
 from ...core.study.records import Setup
 from ...core.study.study_file import StudyFile
 from ...render.engine import Engine
+from ...render.study.reels import Correction
 from ...render.study.survey import Survey
 from ..window import theme
 from ..window.workers import Job, Worker
@@ -41,9 +41,11 @@ class CheckPanel(QWidget):
         self.is_busy = False
         self._file, self._engine = file, engine
         self._screen: Screen | None = None
+        self._profile: DisplayProfile | None = None
+        self._correct: Correction | None = None
         self._worker = Worker("survey", self._fail)
         self.monitors, self.profiles = MonitorBox(monitor), QComboBox()
-        self._list_profiles(profile)
+        self._list_profiles(profile, suggest=True)
         self.report, self.progress = QTextEdit(), QProgressBar()
         self.report.setReadOnly(True)
         self.again = QPushButton("Check again")
@@ -62,41 +64,45 @@ class CheckPanel(QWidget):
         for signal in (self.again.clicked, self.monitors.activated, self.profiles.activated):
             signal.connect(lambda: self.check())
 
-    def _list_profiles(self, chosen: Path | None) -> None:
-        """By default, the newest that was made on the chosen monitor."""
+    def _list_profiles(self, chosen: Path | None, suggest: bool = False) -> None:
+        """`suggest` picks the newest that was made on the chosen monitor."""
+        self.profiles.clear()
         self.profiles.addItem("None: uncalibrated", None)
-        if chosen:
-            DisplayProfile.load(chosen)
         others = [path for path in saved_profiles() if path != chosen]
         for path in [chosen, *others] if chosen else others:
-            with suppress(PlenoscopeError):
+            try:
                 profile = DisplayProfile.load(path)
-                self.profiles.addItem(f"{profile.name}, {profile.date}", str(path))
-                ours = path == chosen or profile.screen == monitor_name(self.monitors.monitor)
-                if ours and not self.profiles.currentIndex():
-                    self.profiles.setCurrentIndex(self.profiles.count() - 1)
+            except PlenoscopeError:
+                if path == chosen:
+                    raise
+                continue
+            self.profiles.addItem(f"{profile.name}, {profile.date}", str(path))
+            ours = suggest and profile.screen == monitor_name(self.monitors.monitor)
+            if (ours or path == chosen) and not self.profiles.currentIndex():
+                self.profiles.setCurrentIndex(self.profiles.count() - 1)
 
     def new_screen(self) -> Screen:
-        correction, path = None, self.profiles.currentData()
-        if path and (file := DisplayProfile.load(Path(path)).correction_beside(Path(path))):
-            correction = read_correction(file)
-        return Screen(self.monitors.monitor, correction, self._file.study.screen.surround)
+        """With the colour path that was checked, which is the one that sessions record."""
+        return Screen(self.monitors.monitor, self._correct, self._file.study.screen.surround)
 
     def check(self) -> None:
         """Opens the stimuli, then measures the screen, then draws what is to be drawn ahead."""
 
         def work(job: Job) -> None:
-            file = self._file
-            if StudyFile(file.path).text != file.text:
-                raise PlenoscopeError(
-                    "The study file has been edited. Close this, and run it again."
-                )
-            survey = Survey(file, self._engine, lambda *done: job.post(self._advance, *done))
+            self._file.confirm()
+            survey = Survey(self._file, self._engine, lambda *done: job.post(self._advance, *done))
             job.post(self._measure, survey)
 
         self._show([], busy=True)
         self._advance("Opening the stimuli", 0, 1)
         self._worker.submit(work)
+
+    def _read_profile(self) -> None:
+        path = Path(chosen) if (chosen := self.profiles.currentData()) else None
+        self._profile = DisplayProfile.load(path) if path else None
+        file = self._profile.correction_beside(path) if self._profile and path else None
+        self._correct = read_correction(file) if file else None
+        self._list_profiles(path)  # with any that were saved since
 
     def _advance(self, stage: str, done: int, total: int) -> None:
         self.progress.setFormat(f"{stage}: %v of %m")
@@ -106,6 +112,7 @@ class CheckPanel(QWidget):
     def _measure(self, survey: Survey) -> None:
         self.survey = survey
         try:
+            self._read_profile()
             screen = self._screen = self.new_screen()
         except PlenoscopeError as error:
             self._fail(str(error))
@@ -120,9 +127,7 @@ class CheckPanel(QWidget):
         if not (self._screen and (survey := self.survey)):
             return
         self._close_screen()
-        path = self.profiles.currentData()
-        setup.profile = DisplayProfile.load(Path(path)) if path else None
-        setup.engine = self._engine.backend
+        setup.profile, setup.engine = self._profile, self._engine.backend
         findings = preflight(survey, setup, exact)
         setup.warnings = [finding.text for finding in findings if finding.level == "warning"]
         if findings[0].level == "stop":

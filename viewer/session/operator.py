@@ -30,6 +30,9 @@ from .runner import Runner
 from .screen import Screen
 from .session_list import SessionList, progress_of
 
+_LASTING = {"screen", "width", "height", "scale_factor", "bits_granted", "vsync"}
+_FRAME = QSize(20, 60)  # room for the title bar
+
 
 class OperatorWindow(QWidget):
     def __init__(
@@ -89,7 +92,7 @@ class OperatorWindow(QWidget):
         grid.setColumnStretch(1, 1)
         grid.setRowStretch(1, 5)
         grid.setRowStretch(2, 2)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1020, 680)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1020, 680)))
 
     def _known(self) -> SessionFile | None:
         intake = self.form.intake
@@ -164,11 +167,10 @@ class OperatorWindow(QWidget):
         screen, survey, checked = self._screen, self.panel.survey, self.panel.setup
         assert screen and survey and checked
         try:
-            lasting = {"width", "height", "scale_factor", "bits_granted", "vsync"}
-            if not exact or measured.model_dump(include=lasting) != checked.model_dump(
-                include=lasting
-            ):
+            before, now = (setup.model_dump(include=_LASTING) for setup in (checked, measured))
+            if not exact or now != before or abs(measured.refresh_hz - checked.refresh_hz) > 2:
                 raise PlenoscopeError("The display has changed since the check. Check again.")
+            survey.confirm()
             resuming = self._known() is not None
             self.folder = SessionFolder(self.file)  # another station may share it
             file = self._known() if resuming else None
@@ -203,17 +205,17 @@ class OperatorWindow(QWidget):
 
     def _remove(self) -> None:
         intake = self.form.intake
+        sessions = self.folder.find(intake.observer, intake.lab)
+        files = "".join(f"\n{s.path.name}: {progress_of(s)}" for s in sessions)
         box = QMessageBox(QMessageBox.Icon.Warning, "Remove observer", "", parent=self)
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(
-            f"Delete the session and every vote of {intake.observer}? This cannot be undone."
-        )
+        box.setText(f"Delete these for good?\n{files}")
         delete = box.addButton("Delete", QMessageBox.ButtonRole.DestructiveRole)
         box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
         box.exec()
         try:
             if box.clickedButton() is delete:
-                for session in self.folder.find(intake.observer, intake.lab):
+                for session in sessions:
                     self.folder.remove(session)
                 self.form.clear()
         except PlenoscopeError as error:

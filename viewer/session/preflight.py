@@ -2,12 +2,11 @@
 
 import datetime
 import os
-import shutil
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ...core.errors import InputError
-from ...core.files import check_writable
+from ...core.files import check_writable, free_bytes
 from ...core.study.records import Setup
 from ...core.study.watching import Pace
 from ...render import context
@@ -49,7 +48,7 @@ def _fit(survey: Survey, setup: Setup) -> Iterator[Finding]:
     }
     screen = f"{setup.width}x{setup.height} pixels"
     if large:
-        remedy = f"Use a larger screen, or set crop = {list(layout.room(count))} under [viewing]."
+        remedy = f"Use a larger screen or, in every lab, set crop = {list(layout.room(count))}."
         yield Finding("stop", f"Stimuli do not fit {screen}: {', '.join(large)}. {remedy}")
     else:
         yield Finding("fine", f"Every stimulus fits {screen}, pixel for pixel.")
@@ -96,7 +95,8 @@ def _profile(setup: Setup) -> Iterator[Finding]:
     colour = f"corrected by {profile.correction}" if profile.correction else "passed through"
     angle = f"; {ppd:.0f} pixels a degree" if (ppd := profile.pixels_per_degree) else ""
     yield Finding("fine", f"Profile {profile.name} of {profile.date}: colours are {colour}{angle}.")
-    if (profile.screen, profile.width, profile.height) != (setup.screen, setup.width, setup.height):
+    resized = max(abs(profile.width - setup.width), abs(profile.height - setup.height))
+    if profile.screen != setup.screen or resized > 2:  # desktop scaling rounds sizes
         made_on = f"{profile.screen} at {profile.width}x{profile.height}"
         yield Finding("warning", f"The profile was made on another screen: {made_on}.")
     if (age := (datetime.date.today() - profile.date).days) > _STALE_DAYS:
@@ -110,5 +110,5 @@ def _disk(survey: Survey) -> Iterator[Finding]:
     except InputError as error:
         yield Finding("stop", str(error))
         return
-    if (free := shutil.disk_usage(folder if folder.exists() else folder.parent).free) < _LEAST_ROOM:
+    if (free := free_bytes(folder)) < _LEAST_ROOM:
         yield Finding("stop", f"{folder} has only {free >> 20} MB free. Make room on its disk.")

@@ -52,8 +52,10 @@ class Replay(Projection):
         self._last = now
         label = self.study.words(trial.stage)[2][vote.button - 1]
         meaning = "was chosen" if vote.score is None else f"scores {vote.score}"
+        observer = self._file.header.intake.observer
         lines = (
-            f"{self._file.header.intake.observer}, trial {trial.number} of {len(self._file.votes)}, {trial.mode}, {trial.phase}  ·  "
+            f"{observer}, trial {trial.number} of {len(self._file.votes)}, "
+            f"{trial.mode}, {trial.phase}  ·  "
             f"{trial.scene}: {' | '.join(trial.shown)}  ·  "
             f"{min(self.position, vote.seconds):.1f} of {vote.seconds:.1f} s",
             f"“{label}”: {vote.stimulus} {meaning}  ·  {vote.dropped} frames dropped",

@@ -1,12 +1,13 @@
 """Runs a session on the screen: paces the swaps, and turns input into movement and votes."""
 
 import gc
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
-from PySide6.QtGui import QInputEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtGui import QCursor, QInputEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
 from ...core.errors import PlenoscopeError
 from ...core.study.route import Pose, Steering
@@ -14,7 +15,7 @@ from ...core.study.session import Session
 from ...render.study.survey import Survey
 from .feed import Feed
 from .projection import Projection
-from .screen import Screen
+from .screen import Screen, monitor_name
 
 _KEY = Qt.Key
 _ARROWS = {
@@ -23,6 +24,7 @@ _ARROWS = {
     _KEY.Key_Up: (0, -1),
     _KEY.Key_Down: (0, 1),
 }
+_DIGIT_ROW = range(10, 19)  # key codes of 1 to 9, which a French keyboard needs Shift for
 _POLL = 0.02  # seconds between looks at a trial that is still loading
 _PASSIVE_LEAD = 0.04  # seconds before its swap that a view is painted, without vsync
 
@@ -41,6 +43,8 @@ class Runner(Projection):
         self._pressed: int | None = None  # the button under a press
         self._dragged: QPoint | None = None
         self._event_lag = float("inf")
+        self._pointer = screen.mapFromGlobal(QCursor.pos()) * screen.devicePixelRatio()
+        gc.collect()
         gc.freeze()  # or a full collection would drop frames
         self.loader.want(session.ahead)
 
@@ -55,6 +59,7 @@ class Runner(Projection):
         """The session has gone to another trial or notice."""
         self._feed = self._pressed = self._dragged = None
         self.is_lit, self._event_lag = False, float("inf")
+        self._show_pointer(self._pointer)
         self.screen.not_before = 0
         self.screen.request()
         self.loader.want(self.session.ahead)
@@ -66,7 +71,6 @@ class Runner(Projection):
             yield
         except PlenoscopeError as error:
             self._troubled = True
-            self.loader.want([])  # so that going on tries again
             self.pause()
             self.failed.emit(str(error))
 
@@ -78,12 +82,21 @@ class Runner(Projection):
         if session.clock() < session.ready_at:
             return
         with self._pausing_on_error():
+            self._check_screen()
             self._feed = self._feed or self.feed_for(session.trial)
             pictures, asked = self._feed.newest(watching.due) if self._feed else (None, None)
             if pictures:
                 self.put_up(painter, session.trial, pictures)
                 self._painted = pictures.pose, asked
                 self._paint_scale(painter)
+
+    def _check_screen(self) -> None:
+        screen, setup = self.screen, self.session.setup
+        now = monitor_name(screen.screen()), *screen.pixels, screen.devicePixelRatio()
+        if now != (setup.screen, setup.width, setup.height, setup.scale_factor):
+            raise PlenoscopeError(
+                "The screen has left its monitor or changed size. Close it, and resume."
+            )
 
     def _paint_scale(self, painter: QPainter) -> None:
         trial, text, layout = self.session.trial, self.study.text, self.layout
@@ -144,6 +157,8 @@ class Runner(Projection):
                 self._choose(1)
         elif _KEY.Key_1.value <= event.key() <= _KEY.Key_9.value:
             self._choose(event.key() - _KEY.Key_0.value)
+        elif sys.platform == "linux" and event.nativeScanCode() in _DIGIT_ROW:
+            self._choose(_DIGIT_ROW.index(event.nativeScanCode()) + 1)
 
     def mouse(self, event: QMouseEvent, point: QPoint) -> None:
         session, left = self.session, event.button() == Qt.MouseButton.LeftButton
@@ -160,7 +175,11 @@ class Runner(Projection):
             by, height = point - self._dragged, self.places(session.trial)[0].height()
             self._dragged = point
             self._steer(event, lambda steering: steering.drag(by.x() / height, by.y() / height))
-        # The pointer must not cover a picture, except to show where a drag can start.
+        self._show_pointer(point)
+
+    def _show_pointer(self, point: QPoint) -> None:
+        """It must not cover a picture, except to show where a drag can start."""
+        session, self._pointer = self.session, point
         over = session.watching and any(p.contains(point) for p in self.places(session.trial))
         hide = over and (self._dragged is not None or session.trial.mode == "passive")
         self.screen.setCursor(Qt.CursorShape.BlankCursor if hide else Qt.CursorShape.ArrowCursor)
@@ -189,6 +208,8 @@ class Runner(Projection):
             return
         with self._pausing_on_error():
             if self.session.notice:
+                if self._troubled:
+                    self.loader.want([])  # so that what failed is tried again
                 self._troubled = False
                 self.session.proceed()
             elif not self.session.vote(button):

@@ -13,6 +13,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, QPoint, QSize, Qt,
 from PySide6.QtGui import (
     QCloseEvent,
     QExposeEvent,
+    QFocusEvent,
+    QGuiApplication,
     QImage,
     QKeyEvent,
     QMouseEvent,
@@ -190,6 +192,16 @@ class Screen(QOpenGLWindow):
     def exposeEvent(self, event: QExposeEvent) -> None:
         super().exposeEvent(event)
         if not self.isExposed():
+            self.act.hidden()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        QTimer.singleShot(0, self, self._check_cover)  # by then the new window is known
+
+    def _check_cover(self) -> None:
+        """A window that takes the focus on this monitor lies over the pictures."""
+        other = QGuiApplication.focusWindow()
+        alone = len(QGuiApplication.screens()) == 1
+        if other is not self and (alone or (other and other.screen() is self.screen())):
             self.act.hidden()
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -37,8 +37,9 @@ class SessionList(QTreeWidget):
     ) -> None:
         """Each with the reason why it does not count, if any. The newest comes first."""
         self.clear()
-        self._sessions = [session for session, _ in sessions[::-1]]
-        for session, objection in sessions[::-1]:
+        sessions = sorted(sessions, key=lambda pair: pair[0].header.started, reverse=True)
+        self._sessions = [session for session, _ in sessions]
+        for session, objection in sessions:
             header = session.header
             who = header.intake.observer, header.intake.lab, header.started[:10]
             self._add(

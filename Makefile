@@ -33,6 +33,8 @@ bench: .venv/.all | test-system
 	$(BIN)/python benchmarks/splats.py
 	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/window.py
 	$(BIN)/python benchmarks/selection.py
+	$(BIN)/python benchmarks/analysis.py
+	$(BIN)/python benchmarks/coverage.py
 	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/study.py
 
 install: .venv/.base

@@ -15,7 +15,7 @@ from .files import read_text, replacing
 
 _FORMULA = ("=", "+", "-", "@")
 _TITLE_ROWS = 20  # that may stand above the header
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.I)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.I)
 
 
 class Row(NamedTuple):
@@ -39,13 +39,14 @@ class Row(NamedTuple):
         """None for an empty cell. A comma is a decimal mark: no column here runs to thousands."""
         if not (text := self.cells.get(column)):
             return None
-        if not _NUMBER.fullmatch(text.replace("−", "-")):
+        plain = text.replace("−", "-").replace(",", ".")
+        if not (_NUMBER.fullmatch(plain) and math.isfinite(value := float(plain))):
             raise self.mistake(f"{column} is {text!r}, which is not a number. Correct it.")
-        return float(text.replace("−", "-").replace(",", "."))
+        return value
 
 
-def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
-    """The rows below the first one that names the `required` columns, without the empty ones."""
+def read_table(path: Path, *forms: Sequence[str]) -> Iterator[Row]:
+    """The rows below the first one that names the columns of a form, without the empty ones."""
     text = read_text(path)
     for separator in ",;\t|":
         reader = csv.reader(
@@ -53,12 +54,14 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
         )
         try:
             for _, cells in zip(range(_TITLE_ROWS), reader, strict=False):
-                if set(required) <= set(header := [cell.strip().lower() for cell in cells]):
+                header = [cell.strip().lower() for cell in cells]
+                if any(set(form) <= set(header) for form in forms):
                     yield from _rows(path, reader, header)
                     return
         except csv.Error as error:
             raise InputError(path, f"is not a CSV file ({error}). Save it as CSV.") from error
-    raise InputError(path, f"has no header row with the columns {', '.join(required)}. Add one.")
+    wanted = "; or ".join(", ".join(form) for form in forms)
+    raise InputError(path, f"has no header row with the columns {wanted}. Add one.")
 
 
 def _rows(path: Path, reader: Any, header: list[str]) -> Iterator[Row]:
@@ -66,7 +69,9 @@ def _rows(path: Path, reader: Any, header: list[str]) -> Iterator[Row]:
         raise InputError(path, f"has two columns named {twice}. Remove one.")
     for raw in reader:
         cells = [_unguarded(cell.strip()) for cell in raw]
-        row = Row(path, reader.line_num, dict(zip(header, cells, strict=False)))
+        row = Row(
+            path, reader.line_num, dict(zip(header, cells + [""] * len(header), strict=False))
+        )
         if any(cells[len(header) :]):
             raise row.mistake("has more cells than the header. Quote text that holds a separator.")
         if any(cells) and [cell.lower() for cell in cells] != header:

@@ -1,1 +1,1 @@
-"""From votes to scores."""
+"""From votes to scores: `analysis.Analysis` takes what `vote_tables` or `study_votes` reads."""

@@ -1,6 +1,6 @@
 """Opens one scene of a study: its reference and stimuli, lined up on the same stops."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -100,6 +100,24 @@ class Cast:
         if "interactive" in courses and len(courses["interactive"].route.views) < 2:
             raise PlenoscopeError("It has one view, so an observer cannot move. Use passive mode.")
         return courses
+
+    def comparison(self) -> Comparison:
+        """The stimuli against the reference, under the study's names, for scoring."""
+        central, lead, track = self.spec.viewing.central, self._lead, None
+        scenes = [self.open(name) for name in self.paths]
+        if central:
+            scenes = [s.central(central) if isinstance(s, LightField) else s for s in scenes]
+        if not any(isinstance(scene, Views) for scene in scenes):
+            seen = self.courses.get("interactive") or self.courses["passive"]
+            track = Track(dict(zip(seen.route.views, seen.cameras, strict=True)))
+        elif not isinstance(lead, LightField):
+            track = self._track
+        made = Comparison(scenes[1:], scenes[0], track)
+        names = list(self.paths)[1:]
+        made.tests = [
+            replace(test, name=name) for test, name in zip(made.tests, names, strict=True)
+        ]
+        return made
 
     def version(self, name: str) -> Version:
         scene, lead = self.open(name), self._lead

@@ -123,13 +123,19 @@ def _looking(
 ) -> Iterator[tuple[str, Sequence[Sequence[object]]]]:
     """These run to millions of rows, so only their text passes through `cell`."""
     views = [*map(cell, session.header.catalogue[trial.scene].routes[trial.mode].views)]
-    who, scene, dwell = cell(observer), cell(trial.scene), defaultdict(float)
-    for seen, end in zip(poses, [*(seen.time for seen in poses[1:]), vote.seconds], strict=True):
-        dwell[seen.stop] += end - seen.time
+    who, scene, dwell = cell(observer), cell(trial.scene), dwell_of(poses, vote.seconds)
     start = who, trial.number, trial.mode, scene
     yield "dwell", [(*start, views[stop], f"{dwell[stop]:.5f}") for stop in sorted(dwell)]
     if trial.mode == "interactive":
         yield "poses", [(who, trial.number, scene, *p[:2], views[p.stop], *p[3:]) for p in poses]
+
+
+def dwell_of(poses: list[Seen], end: float) -> dict[int, float]:
+    """Seconds at each stop, in a trial that ended at this time."""
+    dwell: dict[int, float] = defaultdict(float)
+    for seen, until in zip(poses, [*(seen.time for seen in poses[1:]), end], strict=True):
+        dwell[seen.stop] += until - seen.time
+    return dwell
 
 
 def _word(flag: bool) -> str:

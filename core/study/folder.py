@@ -94,7 +94,22 @@ class SessionFolder:
                 kept[who] = session
         return sorted(kept.values(), key=lambda session: session.header.started), messages
 
-    def current_hashes(self, tell: Callable[[str], None]) -> Hashes:
+    def counted(self, tell: Callable[[str], None]) -> list[SessionFile]:
+        """The sessions to export or analyse. It tells of the others, and of unfinished ones."""
+        sessions, left_out = self.sorted_out(self._current_hashes(tell))
+        for message in left_out:
+            tell(f"left out {message}")
+        if not sessions:
+            cure = "run `plenoscope study simulate`" if self.simulated else "add --simulated"
+            causes = "".join(f"\n{message}" for message in left_out)
+            raise InputError(
+                self.path, f"has no session that counts. Copy some in, or {cure}.{causes}"
+            )
+        for session in (session for session in sessions if not session.is_finished):
+            tell(f"{session.path.name} is unfinished; its {len(session.votes)} votes are included")
+        return sessions
+
+    def _current_hashes(self, tell: Callable[[str], None]) -> Hashes:
         """Of the stimuli on this disk. For those that are not, what most sessions were shown."""
         same = [s for s in self.sessions if not differences(s.header.study, self.file.study)]
         tally = Counter(pair for s in same for pair in hashes_in(s.header.catalogue).items())

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from . import calibrate, demo, doctor, info, render, score, study, view
+from . import analyse, calibrate, demo, doctor, info, render, score, study, view
 
 app = typer.Typer(
     help="See where a light field or a Gaussian-splat reconstruction is wrong.",
@@ -21,6 +21,7 @@ for command in (
     info.info,
     render.render,
     score.score,
+    analyse.analyse,
     calibrate.calibrate,
     doctor.doctor,
 ):

@@ -35,5 +35,5 @@ def demo(
         view(tests, made.reference, layout="wipe", worst=True, demo_study=made.study)
         return
     tell([] if no_window else ["there is no display, so here are a report and a screenshot"])
-    score(tests, made.reference, folder, metric="ssim,psnr")
+    score(tests, folder, made.reference, metric="ssim,psnr")
     view(tests, made.reference, screenshot=folder / "screenshot.png", layout="wipe", worst=True)

@@ -1,5 +1,6 @@
 """`plenoscope score`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +10,9 @@ from .common import Antialiased, Backend, Cameras, Central, ColorFit, Mask, prog
 
 
 def score(
-    tests: Annotated[list[Path], Argument(metavar="TEST...")],
-    ref: Annotated[Path, Option("--ref", metavar="REF", help="The reference.")],
+    tests: Annotated[list[Path], Argument(metavar="TEST... | STUDY.toml")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the CSV files and the report go.")],
+    ref: Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")] = None,
     cameras: Cameras = None,
     metric: Annotated[
         str, Option(metavar="A,B", help="psnr, psnr-y, psnr-ycbcr, ssim, ssim-rgb.")
@@ -27,6 +28,7 @@ def score(
 ) -> None:
     """Score every view of each test against a reference, and write CSV files and a report."""
     from ...core.comparison import Comparison
+    from ...core.errors import PlenoscopeError
     from ...core.files import check_writable
     from ...core.metrics import find_metrics
     from ...core.metrics.pooling import Pooling
@@ -38,13 +40,30 @@ def score(
     metrics = find_metrics(metric.split(","))
     poolings = list(dict.fromkeys(map(Pooling.parse, pool.strip(", ").split(","))))
     engine, options = Engine(backend), Options(mask, color_fit.lower())
-    comparison = Comparison.open(tests, ref, cameras, central, antialiased)
-    scorer = Scorer(comparison, engine, options)
+    if ref:
+        scenes = [("", Comparison.open(tests, ref, cameras, central, antialiased))]
+    elif len(tests) == 1 and tests[0].suffix.lower() == ".toml":
+        from ...core.study.cast import casts_of
+        from ...core.study.study_file import StudyFile
+
+        if cameras or central or antialiased:
+            raise PlenoscopeError("A study sets cameras, central and antialiased in its own file.")
+        casts = casts_of(StudyFile(tests[0])).items()
+        scenes = ((name, cast.comparison()) for name, cast in casts if not cast.spec.training)
+    else:
+        raise PlenoscopeError("Add --ref REFERENCE, or give one study file.")
     check_writable(out)
-    tell(comparison.notes)
-    with progress_bar() as progress:
-        results = Results(scorer, scorer.score_all(metrics, progress), poolings)
-        report = write_results(results, out)
-    tell(results.caveats())
-    print(summary(results))
-    print(f"\nReport: {report}")
+    printed = []
+
+    def scored() -> Iterator[Results]:
+        for name, comparison in scenes:
+            scorer = Scorer(comparison, engine, options)
+            tell(comparison.notes)
+            with progress_bar() as progress:
+                results = Results(scorer, scorer.score_all(metrics, progress), poolings, name)
+            tell(results.caveats())
+            printed.append(f"{name}\n{summary(results)}".lstrip())
+            yield results
+
+    report = write_results(scored(), out)
+    print(*printed, f"Report: {report}", sep="\n\n")

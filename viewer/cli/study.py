@@ -145,7 +145,6 @@ def export(
     simulated: Simulated = False,
 ) -> None:
     """Write the sessions' votes, trials and viewing times as CSV files."""
-    from ...core.errors import InputError
     from ...core.files import check_writable
     from ...core.study import export as tables
     from ...core.study.folder import SessionFolder
@@ -153,18 +152,7 @@ def export(
 
     folder = SessionFolder(StudyFile(study), simulated)
     check_writable(out)
-    sessions, left_out = folder.sorted_out(folder.current_hashes(lambda note: tell([note])))
-    tell(f"left out {message}" for message in left_out)
-    if not sessions:
-        other = (
-            "run `plenoscope study simulate`" if simulated else "add --simulated for a dry run's"
-        )
-        raise InputError(folder.path, f"has no session that counts. Copy some in, or {other}.")
-    tell(
-        f"{session.path.name} is unfinished; its {len(session.votes)} votes are included"
-        for session in sessions
-        if not session.is_finished
-    )
+    sessions = folder.counted(lambda note: tell([note]))
     for name, rows in tables.export(folder.file.study, sessions, out).items():
         print(f"{rows:>9} rows  {out / name}.csv")
 

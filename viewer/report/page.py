@@ -5,7 +5,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ...core.image import Image, encode_image
 from ...core.metrics import Metric
@@ -15,6 +14,7 @@ from ...render.overlay import Limits, for_display
 from ...render.shots import Photographer, Request
 from ..style import OUTLINED, heat_colours, plot_heights, runs, test_colour, view_colours
 from .results import Results
+from .templates import render_page
 
 _WORST_SHOWN = 3
 _PICTURE_WIDTH = 720  # pixels
@@ -40,14 +40,8 @@ def report_page(results: Results) -> str:
         }
         for test, entry in enumerate(comparison.tests)
     ]
-    environment = Environment(
-        loader=PackageLoader(__package__ or "", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("report.html").render(
+    return render_page(
+        "report.html",
         results=results,
         comparison=comparison,
         sheet=sheet,

@@ -16,6 +16,7 @@ class Results:
     scorer: Scorer
     sheet: ScoreSheet
     poolings: Sequence[Pooling]
+    name: str = ""  # of the scene, if a study gives one
 
     @property
     def comparison(self) -> Comparison:
@@ -23,7 +24,7 @@ class Results:
 
     @property
     def scene(self) -> str:
-        return self.comparison.entries[0].name
+        return self.name or self.comparison.entries[0].name
 
     @property
     def version(self) -> str:

@@ -1,16 +1,27 @@
 """Scores as CSV files and as a table for the terminal."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
-from ...core.tables import write_table
 from .results import Results
 
 _PROVENANCE = ("mask", "color_fit", "backend", "version")
+VIEWS = ("scene", "stimulus", "view", "metric", "value", "note", *_PROVENANCE)
+POOLED = (
+    "scene",
+    "stimulus",
+    "metric",
+    "pooling",
+    "value",
+    "views",
+    "note",
+    *_PROVENANCE,
+    "definition",
+)
 
 
-def write_views(path: Path, results: Results) -> None:
+def view_rows(results: Results) -> Iterator[tuple[object, ...]]:
     sheet, names = results.sheet, results.comparison.view_names
-    rows = (
+    return (
         (
             results.scene,
             entry.name,
@@ -25,10 +36,9 @@ def write_views(path: Path, results: Results) -> None:
         for metric in sheet.metrics
         for view, value in enumerate(sheet.of(test, metric).tolist())
     )
-    write_table(path, ("scene", "stimulus", "view", "metric", "value", "note", *_PROVENANCE), rows)
 
 
-def write_pooled(path: Path, results: Results) -> None:
+def pooled_rows(results: Results) -> list[tuple[object, ...]]:
     sheet, rows = results.sheet, []
     for test, entry in enumerate(results.comparison.tests):
         for metric in sheet.metrics:
@@ -36,8 +46,7 @@ def write_pooled(path: Path, results: Results) -> None:
             for pooling in results.poolings:
                 pooled = sheet.pooled(test, metric, pooling)
                 rows.append((results.scene, entry.name, metric.name, str(pooling), *pooled, *about))
-    header = "scene", "stimulus", "metric", "pooling", "value", "views", "note"
-    write_table(path, (*header, *_PROVENANCE, "definition"), rows)
+    return rows
 
 
 def summary(results: Results) -> str:

@@ -228,9 +228,11 @@ def view_actions(
 def study_actions(launcher: Launcher, demo: Path | None) -> list[Action | None]:
     actions: list[Action | None] = [
         Action("Run a study…", "", launcher.choose_study),
+        Action("Open a study's report…", "", launcher.choose_report),
         Action("Calibrate the display…", "", launcher.calibrate),
     ]
     if demo:
         label = "Try a two-minute study"
+        actions.append(Action("Open the demo study's report", "", lambda: launcher.report(demo)))
         actions.append(Action(label, "", lambda: launcher.try_study(demo), tool=label))
     return actions

@@ -1,14 +1,18 @@
-"""Starts a study or a calibration from the window, in a process that the window cannot slow."""
+"""Starts a study, its analysis or a calibration from the window, each in a process of its own."""
 
 import sys
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QProcess
+from PySide6.QtCore import QProcess, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ...core.errors import PlenoscopeError
 from .workspace import Workspace
+
+# -P keeps the working folder's own Python files out of the imports.
+_PROGRAM = ("-P", "-m", "plenoscope.viewer.cli")
 
 
 class Launcher:
@@ -24,6 +28,31 @@ class Launcher:
             path, "--start", "--lab=demo", f"--observer=guest-{time.strftime('%j%H%M%S')}"
         )
 
+    def choose_report(self) -> None:
+        if chosen := QFileDialog.getOpenFileName(self._parent, "Analyse a study", "", "*.toml")[0]:
+            self.report(Path(chosen).absolute())
+
+    def report(self, study: Path) -> None:
+        """Analyses its real sessions or, with none, its simulated ones, and opens the report."""
+        out, metrics = study.with_suffix(".report"), study.with_suffix(".scores") / "pooled.csv"
+        real, simulated = (any(study.with_suffix(k).glob("*")) for k in (".sessions", ".simulated"))
+        options = ["--simulated"] * (simulated and not real)
+        options += [f"--metrics={metrics}"] * metrics.exists()
+        process = QProcess(self._parent)
+
+        def finished(status: int) -> None:
+            self._workspace.told.emit("")
+            if status:
+                said = bytes(process.readAllStandardError().data()).decode(errors="replace")
+                self._workspace.failed.emit(said.rpartition("Error: ")[2].strip())
+            else:
+                QDesktopServices.openUrl(QUrl.fromLocalFile(out / "report.html"))
+                self._workspace.told.emit(f"Wrote {out / 'report.html'}")
+
+        process.finished.connect(finished)
+        process.start(sys.executable, [*_PROGRAM, "analyse", str(study), f"--out={out}", *options])
+        self._workspace.told.emit("Analysing…")
+
     def calibrate(self) -> None:
         self._start("calibrate")
 
@@ -38,6 +67,5 @@ class Launcher:
             self._start("study", "run", *options, str(path.absolute()))
 
     def _start(self, *arguments: str) -> None:
-        # -P keeps the working folder's own Python files out of the imports.
-        QProcess.startDetached(sys.executable, ["-P", "-m", "plenoscope.viewer.cli", *arguments])
+        QProcess.startDetached(sys.executable, [*_PROGRAM, *arguments])
         self._workspace.told.emit("Opening in a new window…")

@@ -1,0 +1,45 @@
+"""Rate against quality."""
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import PchipInterpolator
+
+from .prediction import CODING
+from .votes import table
+
+
+def bd_rate(anchor: np.ndarray, test: np.ndarray) -> float:
+    """Bjøntegaard's mean change of rate at equal quality, in per cent, from (n, 2) rates and
+    qualities. NaN without two points each and a shared range of quality."""
+    curves = [_frontier(points) for points in (anchor, test)]
+    low, high = max(curve[0, 1] for curve in curves), min(curve[-1, 1] for curve in curves)
+    if high <= low:
+        return np.nan
+    areas = [PchipInterpolator(c[:, 1], np.log(c[:, 0])).integrate(low, high) for c in curves]
+    return float(100 * np.expm1((areas[1] - areas[0]) / (high - low)))
+
+
+def _frontier(points: np.ndarray) -> np.ndarray:
+    """Without the points that a lower rate matches, so that quality rises."""
+    points = points[np.lexsort((-points[:, 1], points[:, 0]))]
+    return points[points[:, 1] > np.maximum.accumulate(np.r_[-np.inf, points[:-1, 1]])]
+
+
+def bd_rates(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each family against coding, or else against the first family."""
+    known, rows = scores.dropna(subset=["bpp", "score"]), []
+    families = sorted(set(known["family"]), key=lambda family: (not CODING.search(family), family))
+    for (mode, scene), own in known.groupby(["mode", "scene"], sort=False):  # pyright: ignore
+        curves = {
+            f: points[["bpp", "score"]].to_numpy(float) for f, points in own.groupby("family")
+        }
+        for family in (f for f in families[1:] if f in curves and families[0] in curves):
+            pair = curves[families[0]], curves[family]
+            skipped = sum(len(points) - len(_frontier(points)) for points in pair)
+            rate = bd_rate(*pair)
+            note = f"points left out, where quality fell as the rate rose: {skipped}" * bool(
+                skipped
+            )
+            note = "the curves share no range of quality" if np.isnan(rate) else note
+            rows.append((mode, scene, family, families[0], rate, note))
+    return table(["mode", "scene", "family", "anchor", "bd_rate", "note"], rows)

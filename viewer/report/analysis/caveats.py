@@ -1,0 +1,36 @@
+"""What a reader must know before using an analysis's numbers."""
+
+from collections.abc import Iterator
+
+from ....core.stats.analysis import Analysis
+
+_ENOUGH = 15  # observers
+
+
+def caveats(analysis: Analysis) -> Iterator[str]:
+    panel, observers = analysis.panel, analysis.observers
+    yield from analysis.notes
+    for mode in panel.modes:
+        where = f" in {mode} mode" * (len(panel.modes) > 1)
+        if (count := (analysis.kept & panel.took(mode)).sum()) < _ENOUGH:
+            yield f"Observers{where}: only {count}, where {_ENOUGH} are the usual least."
+        if scenes := panel.unanchored(mode):
+            yield (
+                f"Scenes with no reference{where}: {len(scenes)}, such as {scenes[0]}. Their mean "
+                "score is 0, so their scores do not compare across scenes. --reference names one."
+            )
+    notes = analysis.scores["note"].value_counts().items()
+    repeats = analysis.votes.ratings.duplicated(["observer", "mode", "scene", "stimulus"])
+    counts = {f"Scores with the note “{note}”": count for note, count in notes if note}
+    for name in analysis.rules:
+        untested = observers[name].isna().sum()
+        counts[f"Observers who are kept, with too few votes or peers for the {name} rule"] = (
+            untested
+        )
+    counts["Repeated ratings, which are averaged within their observer"] = repeats.sum()
+    faulty = observers["trials_with_dropped_frames"].sum()
+    counts["Trials with dropped frames, whose votes are included"] = faulty
+    if analysis.metric_values.pooled:
+        lost = panel.tested.sum() - len(analysis.prediction.used)
+        counts["Stimuli left out of the metrics' evaluation, for lack of a value or a score"] = lost
+    yield from (f"{what}: {count}." for what, count in counts.items() if count)

@@ -139,4 +139,5 @@ def finding(shifts: pd.DataFrame, unit: str) -> str:
         ending = ", and the families shift differently even after an overall change of scale"
     else:
         ending = ", which an overall change of scale may explain"
-    return f"Under interactive viewing, {' and '.join(parts)}{ending}."
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"Under interactive viewing, {listed}{ending}."

@@ -110,7 +110,7 @@ class Screening:
             limit = np.where(deviation > 1e-9, limit, np.inf)
             high, low = (away >= limit).sum(axis=1), (away <= -limit).sum(axis=1)
             share = np.where(self._rated >= _LEAST_VOTES, (high + low) / self._rated, np.nan)
-            return share, np.abs(high - low) / (high + low)
+            return share, np.where(share > 0, np.abs(high - low) / (high + low), np.nan)
 
     def kept(self, rules: Rules) -> np.ndarray:
         """(O,) bool."""

@@ -74,6 +74,7 @@ def _name_rows(ax: Any, names: Any) -> None:
     ax.set_yticks(range(len(names)), [_short(name) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
+    ax.locator_params(axis="x", nbins=5)
     ax.grid(axis="x", color="#e6e6e6")
     ax.set_axisbelow(True)
 
@@ -265,7 +266,7 @@ def metrics(analysis: Analysis) -> Figure | None:
                 pooling,
             )
         _name_rows(ax, names)
-        ax.set(title=_short(mode) * (mode != ANY), xlabel="Spearman with people's scores")
+        ax.set(title=_short(mode) * (mode != ANY), xlabel="Spearman with the scores")
     _legend(figure, axes)
     return figure
 

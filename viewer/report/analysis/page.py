@@ -49,6 +49,8 @@ def _table(frame: pd.DataFrame) -> dict[str, Any] | None:
         else:
             columns[name] = []
     blank = frame.isna() | (frame == "") | ((frame == "all") & frame.columns.isin(["mode", "lab"]))
+    for name in (name for name in columns if f"{name}_threshold" in columns):
+        blank[name] &= blank[f"{name}_threshold"]  # a threshold needs its statistic beside it
     same = {
         "unit",
         "unscreened"

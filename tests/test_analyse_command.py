@@ -52,6 +52,7 @@ def test_a_spreadsheet_s_table_reads_as_the_clean_one(tmp_path, clean, saved):
         (RATINGS.replace("2,north", "2,"), "line 3: has no lab"),
         (PAIRS.replace("y,b", "y,left"), "line 3: choice is 'left'"),
         (PAIRS.replace("x,y,b", "x,X,b"), "line 3: compares x with itself"),
+        (RATINGS.replace("lab", "mode"), "line 2: mode is 'north'"),
         (PAIRS.replace("choice", "winner"), "no header row"),
     ],
 )

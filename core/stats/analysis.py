@@ -10,13 +10,13 @@ import pandas as pd
 from . import modes, reliability
 from .correlation import spearman
 from .metric_tables import MetricValues, read_metrics
-from .modes import MODES, ModeComparison
+from .modes import ModeComparison
 from .panel import Panel
 from .prediction import Prediction
 from .rate import bd_rates
 from .resampling import Resampling, quietly
 from .screening import Rules, Screening, parse_rules, rules_text, usable_rules
-from .votes import Votes, table
+from .votes import MODES, Votes, table
 
 _OTHER_THRESHOLDS = {"spearman": (0.5, 0.6, 0.7, 0.8), "likelihood": (-4, -3, -2), "bt500": (0.05,)}
 _QUICK = 200  # resamples for each other screening

@@ -7,9 +7,8 @@ from scipy.stats import false_discovery_control
 from .correlation import pearson, spearman
 from .panel import Panel
 from .resampling import Estimate, Resampling, percentiles, quietly
-from .votes import ANY, table
+from .votes import ANY, MODES, table
 
-MODES = ("passive", "interactive")
 SHIFTS = "family shift low high shift_adjusted adjusted_low adjusted_high stimuli".split()  # noqa: SIM905
 SWAPS = "scene better_passive better_interactive gap_passive gap_interactive p".split()  # noqa: SIM905
 _LEAST_SPARE = 6  # stimuli beyond one a family, for the scale to be measured within families

@@ -13,7 +13,7 @@ from .mapping import LEAST_FOR_LOGISTIC, fit_mapping
 from .metric_tables import Measure
 from .panel import Panel
 from .resampling import percentiles, quietly
-from .votes import ANY, table
+from .votes import ANY, MODES, table
 
 STATISTICS = ("spearman", "kendall", "pearson", "rmse")
 CODING = re.compile("cod(ing|ed|ec)|compress", re.I)  # the family that others are held against
@@ -105,9 +105,6 @@ class Prediction:
         ordered = sorted(self.values, key=lambda measure: measure[1] != "mean")
         return list({measure[0]: measure for measure in reversed(ordered)}.values())[::-1]
 
-    def best(self, mode: str) -> Measure:
-        return max(self.values, key=lambda m: np.nan_to_num(self._spearman[mode, m][0], nan=-2))
-
     def _test(self, first: np.ndarray, second: np.ndarray) -> tuple[float, ...]:
         """The difference of two Spearman correlations, its interval, and its two-sided chance."""
         if len(self.used) < LEAST_FOR_LOGISTIC:
@@ -140,9 +137,9 @@ class Prediction:
 
     def ranks(self) -> pd.DataFrame:
         """Each metric's place in either mode, and the change of its Spearman correlation."""
-        rows, modes = [], ("passive", "interactive")
-        if set(modes) <= set(self.scores) and self.values:
-            found = [[self._spearman[mode, measure] for measure in self.leads] for mode in modes]
+        rows = []
+        if set(MODES) <= set(self.scores) and self.values:
+            found = [[self._spearman[mode, measure] for measure in self.leads] for mode in MODES]
             firsts = np.nan_to_num(np.array(found)[:, :, 0], nan=-2).round(9)
             places = 1 + (firsts[:, None, :] > firsts[:, :, None]).sum(axis=2)
             tests = [self._test(after, before) for before, after in zip(*found, strict=True)]

@@ -1,12 +1,13 @@
 """Reads ratings, pairs and lists of stimuli from CSV files."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import InputError
 from ..tables import Row, read_table
-from .votes import ANY, PAIRS, RATINGS, Key, Votes, table
+from .votes import ANY, MODES, PAIRS, RATINGS, Key, Votes, table
 
 MOST_VOTES = 2_000_000
 _RATING = ("observer", "scene", "stimulus", "score")
@@ -25,7 +26,7 @@ class Spellings:
 
 
 def folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def read_votes(paths: Iterable[Path | str]) -> Votes:
@@ -45,6 +46,8 @@ def read_votes(paths: Iterable[Path | str]) -> Votes:
             lab = spelt("lab", row.name("lab")) if row.cells.get("lab") else ""
             labs[observer].add(lab) if lab else unplaced.setdefault(observer, row)
             mode = folded(row.text("mode")) if "mode" in row.cells else ANY
+            if mode not in (*MODES, ANY):
+                raise row.mistake(f"mode is {row.text('mode')!r}. Write passive or interactive.")
             start, dropped = [observer, lab, mode, scene], row.number("dropped") or 0
             votes.simulated |= row.cells.get("simulated", "").lower() in _YES
             if "choice" in row.cells:
@@ -61,6 +64,10 @@ def read_votes(paths: Iterable[Path | str]) -> Votes:
     for observer, row in unplaced.items():
         if len(labs[observer]) != 1 and any(labs.values()):
             raise row.mistake("has no lab, and other rows do not say which. Fill it in.")
+    if shared := [observer for observer, own in labs.items() if len(own) > 1]:
+        votes.notes.append(
+            f"Codes in several labs, taken as different people: {len(shared)}, such as {shared[0]}."
+        )
     for vote in (*ratings, *pairs):
         own = labs[vote[0]]
         vote[1] = vote[1] or next(iter(own), ANY)

@@ -8,6 +8,7 @@ import pandas as pd
 RATINGS = ["observer", "lab", "mode", "scene", "stimulus", "score", "dropped"]
 PAIRS = ["observer", "lab", "mode", "scene", "winner", "loser", "dropped"]
 DWELL = ["observer", "scene", "stimulus", "view", "seconds"]
+MODES = ("passive", "interactive")
 ANY = "all"  # the mode, lab or family where none is given
 
 Key = tuple[str, str]  # scene and stimulus

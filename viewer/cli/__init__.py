@@ -1,6 +1,7 @@
 """The `plenoscope` command. Each command imports what it needs when it runs, so help is instant."""
 
 import gc
+import io
 import os
 import sys
 
@@ -33,6 +34,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Both shorten start-up. BLAS's idle threads spin, and our matrices are too small to need them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000, 10, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not crash an ASCII terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="plenoscope")
     except Exception as error:

@@ -11,9 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ....core.stats.analysis import Analysis
-from ....core.stats.modes import MODES
 from ....core.stats.resampling import quietly
-from ....core.stats.votes import ANY
+from ....core.stats.votes import ANY, MODES
 
 _WIDTH = 10.5  # inches
 _MOST_PANELS, _MOST_ROWS = 24, 60  # beyond these, the tables have the rest

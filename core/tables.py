@@ -35,14 +35,20 @@ class Row(NamedTuple):
         """With accents in one form, so that names that look the same are."""
         return unicodedata.normalize("NFC", self.text(column))
 
+    def has_number(self, column: str) -> bool:
+        return bool(_NUMBER.fullmatch(_plain(self.cells[column])))
+
     def number(self, column: str) -> float | None:
         """None for an empty cell. A comma is a decimal mark: no column here runs to thousands."""
         if not (text := self.cells.get(column)):
             return None
-        plain = text.replace("−", "-").replace(",", ".")
-        if not (_NUMBER.fullmatch(plain) and math.isfinite(value := float(plain))):
+        if not (self.has_number(column) and math.isfinite(value := float(_plain(text)))):
             raise self.mistake(f"{column} is {text!r}, which is not a number. Correct it.")
         return value
+
+
+def _plain(number: str) -> str:
+    return number.replace("−", "-").replace(",", ".")
 
 
 def read_table(path: Path, *forms: Sequence[str]) -> Iterator[Row]:

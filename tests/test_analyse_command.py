@@ -53,6 +53,7 @@ def test_a_spreadsheet_s_table_reads_as_the_clean_one(tmp_path, clean, saved):
         (PAIRS.replace("y,b", "y,left"), "line 3: choice is 'left'"),
         (PAIRS.replace("x,y,b", "x,X,b"), "line 3: compares x with itself"),
         (RATINGS.replace("lab", "mode"), "line 2: mode is 'north'"),
+        (PAIRS.replace("x,y,b", "B,A,A"), "line 3: choice A is a name and a column"),
         (PAIRS.replace("choice", "winner"), "no header row"),
     ],
 )

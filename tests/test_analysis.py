@@ -167,6 +167,39 @@ def test_a_planted_shift_is_found_and_none_is_invented():
     assert np.mean([bool(adjusted) for _, adjusted in claimed("ratings", 200, stretch=1.4)]) <= 0.05
 
 
+def test_a_small_group_in_one_mode_does_not_invent_shifts():
+    truth, rng, claims = true_scores(), np.random.default_rng(0), []
+    for _ in range(100):
+        votes = panel("ratings", {"passive": truth}, 28, rng)
+        votes.ratings.loc[votes.ratings["observer"].str[10:].astype(int) < 4, "mode"] = (
+            "interactive"
+        )
+        claims.append(Analysis(votes, screen="none", resamples=200).finding.startswith("Under"))
+    assert np.mean(claims) <= 0.05
+
+
+def test_scenes_without_a_reference_are_compared_on_their_shared_stimuli():
+    truth = true_scores()
+    fewer = {key: value for key, value in truth.items() if key[1][-1] != "2"}
+    votes = panel("pairs", {"passive": truth, "interactive": fewer}, 30, np.random.default_rng(0))
+    votes.pairs = votes.pairs.query("winner != 'reference' and loser != 'reference'")
+    analysis = Analysis(votes, resamples=200)
+    assert analysis.modes["shift"].abs().max() < 0.2
+    assert "cannot tell" in analysis.finding
+
+
+def test_subsets_in_many_labs_keep_student_s_width():
+    votes = panel("ratings", {"passive": true_scores(6)}, 120, np.random.default_rng(0))
+    votes.ratings = rated = votes.ratings.sample(frac=0.1, random_state=0)
+    rated["lab"] = rated["observer"].str[10:].astype(int).mod(12).astype(str)
+    scores, given = (
+        Analysis(votes, screen="none").scores.set_index(KEY),
+        rated.groupby(KEY)["score"],
+    )
+    right = given.sem() * stats.t.ppf(0.975, given.count() - 1)
+    assert ((scores["high"] - scores["score"]) / right).median() == pytest.approx(1, abs=0.1)
+
+
 def test_observers_are_resampled_with_both_their_modes():
     votes = panel("ratings", {"passive": true_scores()}, 12, rng := np.random.default_rng(0))
     votes.ratings["score"] += 5 * votes.ratings["observer"].str[10:].astype(int)

@@ -62,6 +62,18 @@ def test_a_better_metric_is_told_apart_and_a_flattered_family_shows(judged):
     assert close["good"] > close["distance"]
 
 
+def test_a_wide_table_may_have_labels_and_gaps_and_a_wrong_way_metric_loses(tmp_path):
+    rows = [
+        f"{scene},{name},hevc,mean,{-value},{value if i < 2 else ''}\n"
+        for i, ((scene, name), value) in enumerate(TRUTH.items())
+    ]
+    (tmp_path / "m.csv").write_text("scene,stimulus,codec,pooling,ssim,vmaf\n" + "".join(rows))
+    votes = panel("ratings", {"passive": TRUTH}, 20, np.random.default_rng(0))
+    analysis = Analysis(votes, [tmp_path / "m.csv"])
+    assert analysis.notes == ["vmaf (mean) is left out: it has only 2 values."]
+    assert (analysis.prediction.metrics["spearman"] < -0.8).all()
+
+
 def test_dwell_weights_views_by_time_and_skips_black_ones(tmp_path):
     rows = "s,a,v1,ssim,0.9,\ns,a,v2,ssim,0.5,\ns,a,v3,ssim,0,black\n"
     (tmp_path / "views.csv").write_text("scene,stimulus,view,metric,value,note\n" + rows)

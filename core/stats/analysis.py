@@ -49,6 +49,8 @@ class Analysis:
         names = [name for name, kept in zip(panel.observers, self.kept, strict=True) if kept]
         self.dwell = votes.dwell.loc[votes.dwell["observer"].isin(names)]
         self.metric_values.add_dwell(self.dwell, panel.keys)
+        self.metric_values.drop_sparse(panel.tested)
+        self.notes += self.metric_values.notes
 
     def _leaves_enough(self, rules: Rules) -> bool:
         kept, took = self.screening.kept(rules), map(self.panel.took, self.panel.modes)
@@ -120,7 +122,9 @@ class Analysis:
     @property
     def finding(self) -> str:
         """On passive against interactive viewing; empty without both."""
-        return modes.finding(self.modes, self.panel.unit) if self.comparison else ""
+        if not (comparison := self.comparison):
+            return ""
+        return modes.finding(comparison.shifts, self.panel.unit, comparison.is_relative)
 
     @cached_property
     def prediction(self) -> Prediction:
@@ -162,7 +166,8 @@ class Analysis:
             )
         if values := self.prediction.values:
             scores = np.array([e.value[self.prediction.used] for e in other.scores.values()])
-            fits = {m: np.nan_to_num(np.abs(spearman(x, scores))).mean() for m, x in values.items()}
+            signed = {m: self.prediction.signs[m] * x for m, x in values.items()}
+            fits = {m: np.nan_to_num(spearman(x, scores)).mean() for m, x in signed.items()}
             best = "{} ({})".format(*max(fits, key=fits.__getitem__))
         with quietly():
             change = float(np.nanmax(np.abs(ours - theirs))) if ours.size else np.nan

@@ -16,7 +16,7 @@ from .votes import Key
 
 Measure = tuple[str, str]  # metric and pooling
 
-_NOT_METRICS = {"", "scene", "stimulus", "family", "path", "bpp", "note"}
+_NOT_METRICS = {"", "scene", "stimulus", "family", "path", "bpp", "note", "pooling", "view"}
 _MISSING = {"nan", "na", "n/a", "inf", "-inf", "infinity"}
 
 
@@ -24,6 +24,15 @@ _MISSING = {"nan", "na", "n/a", "inf", "-inf", "infinity"}
 class MetricValues:
     pooled: dict[Measure, np.ndarray] = field(default_factory=dict)  # (S,), NaN for none
     views: dict[str, dict[int, dict[str, float]]] = field(default_factory=dict)  # by stimulus, view
+    notes: list[str] = field(default_factory=list)
+
+    def drop_sparse(self, tested: np.ndarray) -> None:
+        """All are judged on the same stimuli, so a sparse one would cost the others theirs."""
+        counts = {m: int(np.isfinite(values[tested]).sum()) for m, values in self.pooled.items()}
+        for (metric, pooling), count in counts.items():
+            if count < max(counts.values()) / 2:
+                del self.pooled[metric, pooling]
+                self.notes.append(f"{metric} ({pooling}) is left out: it has only {count} values.")
 
     def add_dwell(self, dwell: pd.DataFrame, keys: list[Key]) -> None:
         """The mean over views, weighted by how long observers looked at each of that stimulus."""
@@ -58,9 +67,10 @@ def read_metrics(paths: Iterable[Path | str], keys: list[Key]) -> MetricValues:
             raise InputError(
                 path, f"names no stimulus that has votes, such as {example}. Match them."
             )
+        columns = ["value"] if {"metric", "value"} <= set(rows[0].cells) else _numeric(rows)
         for row, place in zip(rows, places, strict=True):
             if place is not None:
-                _take(row, place, len(keys), found)
+                _take(row, columns, place, len(keys), found)
     for metric, stimuli in found.views.items():
         means = [
             np.mean(list(stimuli[i].values())) if i in stimuli else np.nan for i in range(len(keys))
@@ -83,19 +93,25 @@ def _places(rows: list[Row], keys: list[Key]) -> list[int | None]:
     return [index.get(key) for key in named]
 
 
-def _take(row: Row, place: int, count: int, found: MetricValues) -> None:
+def _numeric(rows: list[Row]) -> list[str]:
+    """The columns of a table with one for each metric. One with no number at all is a label."""
+    columns = [column for column in rows[0].cells if column not in _NOT_METRICS]
+    return [column for column in columns if any(row.has_number(column) for row in rows)]
+
+
+def _take(row: Row, columns: list[str], place: int, count: int, found: MetricValues) -> None:
     long = "metric" in row.cells and "value" in row.cells
-    for column in ["value"] if long else [c for c in row.cells if c not in _NOT_METRICS]:
+    for column in columns:
         if row.cells[column].lower() in _MISSING or (value := row.number(column)) is None:
             continue
         metric = folded(row.name("metric")) if long else column
-        if long and "view" in row.cells:
+        if "view" in row.cells:
             # As in `score`'s own mean.
             stand_in = metric in METRICS and METRICS[metric].scale.unbounded
             if row.cells.get("note") not in ("black", "identical" if stand_in else "black"):
                 found.views.setdefault(metric, {}).setdefault(place, {})[row.text("view")] = value
             continue
-        pooling = folded(row.cells.get("pooling") or "mean") if long else "mean"
+        pooling = folded(row.cells.get("pooling") or "mean")
         values = found.pooled.setdefault((metric, pooling), np.full(count, np.nan))
         if np.isfinite(values[place]) and values[place] != value:
             raise row.mistake(f"gives a second {metric} for {row.text('stimulus')}. Remove one.")

@@ -1,5 +1,7 @@
 """Passive against interactive viewing."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
@@ -19,13 +21,26 @@ class ModeComparison:
         self._panel, self._resampling = panel, resampling
         self._scores = before, after = [resampling.scores[mode] for mode in MODES]
         self.shared = panel.tested & np.isfinite(before.value) & np.isfinite(after.value)
-        self._took = panel.took(MODES[0]) | panel.took(MODES[1])
         self._families = panel.families[self.shared]
         # Row 0 is the estimate, and the others are its replicates.
         self._rows = [np.vstack([e.value, e.replicates])[:, self.shared] for e in self._scores]
+        self._centre(loose := set().union(*map(panel.unanchored, MODES)))
+        self.is_relative = bool(loose)  # whether some scenes' shifts are against their own mean
         with quietly():
             self._stretch = self._change_of_scale()
         self.shifts = self._shifts()
+
+    def _centre(self, scenes: set[str]) -> None:
+        """Without a reference in both modes, their zeros must at least be of the same stimuli."""
+        names = np.array([scene for scene, _ in self._panel.keys])[self.shared]
+        for rows, scene in itertools.product(self._rows, scenes & set(names)):
+            rows[:, names == scene] -= rows[:, names == scene].mean(axis=1, keepdims=True)
+
+    def _witnesses(self, family: str) -> np.ndarray:
+        """(O,) bool: who saw it in the mode with fewer of them, whose noise is least known."""
+        own = self.shared & (self._panel.families == family)
+        seen = (self._panel.seen[mode][:, own].any(axis=1) for mode in MODES)
+        return min((self._resampling.kept & took for took in seen), key=np.count_nonzero)
 
     @property
     def stretch(self) -> tuple[float, float, float]:
@@ -62,10 +77,11 @@ class ModeComparison:
             adjusted -= np.nanmean(adjusted, axis=1, keepdims=True)
             for family in families:
                 row, own = [family], self._families == family
-                for gaps in (after - before, adjusted if families[1:] else adjusted * np.nan):
+                plain = (after - before) * (np.nan if self.is_relative and not families[1:] else 1)
+                for gaps in (plain, adjusted if families[1:] else adjusted * np.nan):
                     means = np.nanmean(gaps[:, own], axis=1)
                     ends = self._resampling.interval(
-                        Estimate(means[0], means[1:]), self._took, alpha
+                        Estimate(means[0], means[1:]), self._witnesses(family), alpha
                     )
                     row += [means[0], *map(float, ends)]
                 rows.append((*row, int(own.sum())))
@@ -114,9 +130,11 @@ def claims(shifts: pd.DataFrame, adjusted: bool = False) -> dict[str, float]:
     return dict(zip(sure["family"], sure[value], strict=True))
 
 
-def finding(shifts: pd.DataFrame, unit: str) -> str:
+def finding(shifts: pd.DataFrame, unit: str, relative: bool) -> str:
     """One plain sentence."""
     plain, adjusted = claims(shifts), claims(shifts, adjusted=True)
+    if relative and len(shifts) == 1:
+        return "With no reference and one family, no shift between the modes can be measured."
     if shifts.empty or bool(shifts["low"].isna().all()):
         return "There are too few votes to tell whether passive and interactive viewing differ."
     if not (plain or adjusted):
@@ -139,4 +157,5 @@ def finding(shifts: pd.DataFrame, unit: str) -> str:
     else:
         ending = ", which an overall change of scale may explain"
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    return f"Under interactive viewing, {listed}{ending}."
+    against = " and against each scene's mean" * relative
+    return f"Under interactive viewing{against}, {listed}{ending}."

@@ -66,7 +66,7 @@ class Panel:
             for scene, name in set(zip(frame["scene"], frame[column], strict=True)):
                 names[scene].add(name)
         # On a comparison scale the reference is never rated, but stands at 0.
-        self._implied = self.kind == "hybrid" and (
+        self.implied = self.kind == "hybrid" and (
             votes.method == "dscs+pc" or bool((votes.ratings["score"] < 0).any())
         )
         self.references = {scene: self._reference_in(scene, names[scene]) for scene in names}
@@ -97,7 +97,7 @@ class Panel:
             found = found or [name for name in names if _REFERENCE.fullmatch(folded(name))]
         if len(found) > 1:
             raise PlenoscopeError(f"{scene} has several references. Name one with --reference.")
-        return found[0] if found else (self.reference or "reference") * self._implied
+        return found[0] if found else (self.reference or "reference") * self.implied
 
     def _take(self, mode: str, rated: pd.DataFrame, paired: pd.DataFrame, stage_two: bool) -> None:
         who = {name: i for i, name in enumerate(self.observers)}
@@ -121,7 +121,7 @@ class Panel:
         self._scenes[mode] = {}
         for scene, span in self.spans.items() if self.kind != "ratings" else ():
             own, has_reference = ratings[:, span].copy(), bool(self.references[scene])
-            if self._implied:
+            if self.implied:
                 implied = np.isnan(own[:, 0]) & np.isfinite(own).any(axis=1)
                 own[implied, 0], seen[implied, span.start] = 0, True
             inside = (answers[:, 1] >= span.start) & (answers[:, 1] < span.stop) & stage_two

@@ -1,13 +1,13 @@
 """Which metric predicts people. Intervals and tests here resample the stimuli."""
 
 import itertools
-import re
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
+from ..metrics import METRICS
 from .correlation import spearman
 from .mapping import LEAST_FOR_LOGISTIC, fit_mapping
 from .metric_tables import Measure
@@ -16,7 +16,6 @@ from .resampling import percentiles, quietly
 from .votes import ANY, MODES, table
 
 STATISTICS = ("spearman", "kendall", "pearson", "rmse")
-CODING = re.compile("cod(ing|ed|ec)|compress", re.I)  # the family that others are held against
 _LEAST = 3  # stimuli for a statistic; an interval or a test needs LEAST_FOR_LOGISTIC
 
 
@@ -39,7 +38,7 @@ class Prediction:
         self.values = {m: own[used] for m, own in values.items()} if len(used) >= _LEAST else {}
         self.families = panel.families[used]
         mean = np.mean(list(self.scores.values()), axis=0)
-        self._signs = {m: -1 if spearman(x, mean) < 0 else 1 for m, x in self.values.items()}
+        self.signs = {m: _direction(m[0], x, mean) for m, x in self.values.items()}
         self.mappings: dict[tuple[str, Measure], Callable[[np.ndarray], np.ndarray]] = {
             (mode, measure): fit_mapping(x, y)
             for mode, y in self.scores.items()
@@ -61,7 +60,7 @@ class Prediction:
         if len(families := sorted(set(self.families.tolist()))) > 1:
             groups |= {family: self.families == family for family in families}
         for (mode, measure), mapping in self.mappings.items():
-            x, y, sign = self.values[measure], self.scores[mode], self._signs[measure]
+            x, y, sign = self.values[measure], self.scores[mode], self.signs[measure]
             for family, own in groups.items():
                 if own.sum() < _LEAST:
                     continue
@@ -153,7 +152,7 @@ class Prediction:
 
     def residuals(self) -> pd.DataFrame:
         """People's score less the prediction of a mapping that was fitted on coding alone."""
-        coded, rows = np.array([bool(CODING.search(f)) for f in self.families], bool), []
+        coded, rows = np.array([is_coding(f) for f in self.families], bool), []
         others = sorted(set(self.families[~coded].tolist())) if coded.sum() >= _LEAST else []
         for mode, measure in self.mappings if others else ():
             x, y = self.values[measure], self.scores[mode]
@@ -176,6 +175,18 @@ class Prediction:
                 )
         columns = "mode metric pooling family stimuli residual low high rmse extrapolated"
         return table(columns.split(), rows)
+
+
+def _direction(metric: str, x: np.ndarray, scores: np.ndarray) -> int:
+    """1 if higher is better. For a metric that is not ours, only the scores can tell."""
+    if known := METRICS.get(metric):
+        return 1 if known.scale.best > known.scale.worst else -1
+    return -1 if spearman(x, scores) < 0 else 1
+
+
+def is_coding(family: str) -> bool:
+    """Whether it is the family that the others are held against."""
+    return family.casefold() in ("coding", "coded", "codec", "compression")
 
 
 def _statistics(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
-from .prediction import CODING
+from .prediction import is_coding
 from .votes import table
 
 
@@ -28,7 +28,7 @@ def _frontier(points: np.ndarray) -> np.ndarray:
 def bd_rates(scores: pd.DataFrame) -> pd.DataFrame:
     """Each family against coding, or else against the first family."""
     known, rows = scores.dropna(subset=["bpp", "score"]), []
-    families = sorted(set(known["family"]), key=lambda family: (not CODING.search(family), family))
+    families = sorted(set(known["family"]), key=lambda family: (not is_coding(family), family))
     for (mode, scene), own in known.groupby(["mode", "scene"], sort=False):  # pyright: ignore
         curves = {
             f: points[["bpp", "score"]].to_numpy(float) for f, points in own.groupby("family")

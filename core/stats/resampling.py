@@ -36,7 +36,10 @@ class Resampling:
         strata = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
         # Alone in a lab, an observer would be drawn every time, and seem to add no noise.
         sizes = np.bincount(strata[kept], minlength=strata.max() + 1)
-        strata = np.where(sizes[strata] > 1, strata, sizes.argmax())
+        for lone in np.flatnonzero(kept & (sizes[strata] == 1)):
+            alike = np.flatnonzero(kept & (kinds[:, 1:] == kinds[lone, 1:]).all(axis=1))
+            hosts = strata[alike[alike != lone] if len(alike) > 1 else np.flatnonzero(kept)]
+            strata[lone] = np.bincount(hosts).argmax()
         self.strata = [np.flatnonzero(kept & (strata == s)) for s in np.unique(strata[kept])]
         rng, self.weights = np.random.default_rng(seed), np.zeros((count, len(kept)))
         for members in self.strata:
@@ -50,14 +53,16 @@ class Resampling:
     def error(self, replicates: np.ndarray, took: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The standard error and its degrees of freedom; `took` is (O, ...) bool, who had a say.
 
-        The replicates' deviation is too small by the means that each lab's observers used up.
+        The replicates' deviation is too small by one mean, and by each other lab's as far as
+        its observers had a say.
         """
         counts = np.array([took[members].sum(axis=0) for members in self.strata])
-        freedom = counts.sum(axis=0) - (counts > 0).sum(axis=0)
+        total, shares = counts.sum(axis=0), (counts.T / [len(one) for one in self.strata]).T
         with quietly():
-            error = np.nanstd(replicates, axis=0, ddof=1) * np.sqrt(counts.sum(axis=0) / freedom)
+            freedom = (total - 1 - (shares * (1 - counts / total)).sum(axis=0)).round(9)
+            error = np.nanstd(replicates, axis=0, ddof=1) * np.sqrt(total / freedom)
         sound = (freedom >= 2) & (np.isnan(replicates).mean(axis=0) <= _MOST_MISSING)
-        return np.where(sound, error, np.nan), np.maximum(freedom, 1)
+        return np.where(sound, error, np.nan), np.fmax(freedom, 1)
 
     def interval(
         self, estimate: Estimate, took: np.ndarray, alpha: float = 0.05

@@ -36,6 +36,7 @@ def read_votes(paths: Iterable[Path | str]) -> Votes:
     ratings: list[list] = []
     pairs: list[list] = []
     labs: dict[str, set[str]] = defaultdict(set)
+    modes: set[str] = set()
     unplaced: dict[str, Row] = {}  # an observer's first row with no lab
     for i, path in enumerate(paths):
         if any(path.resolve() == other.resolve() for other in paths[:i]):
@@ -48,6 +49,9 @@ def read_votes(paths: Iterable[Path | str]) -> Votes:
             mode = folded(row.text("mode")) if "mode" in row.cells else ANY
             if mode not in (*MODES, ANY):
                 raise row.mistake(f"mode is {row.text('mode')!r}. Write passive or interactive.")
+            modes.add(mode)
+            if ANY in modes and len(modes) > 1:
+                raise row.mistake("some votes have a mode and others none. Give every file one.")
             start, dropped = [observer, lab, mode, scene], row.number("dropped") or 0
             votes.simulated |= row.cells.get("simulated", "").lower() in _YES
             if "choice" in row.cells:
@@ -80,8 +84,9 @@ def _rating(row: Row, scene: str, spelt: Spellings, votes: Votes) -> tuple[str, 
     name = spelt(f"in {scene}", row.name("stimulus"))
     row.text("score")
     _note_family(row, "family", (scene, name), spelt, votes)
-    if row.cells.get("is_reference", "").lower() in _YES:
-        votes.references[scene] = name
+    marked = row.cells.get("is_reference", "").lower() in _YES
+    if marked and (known := votes.references.setdefault(scene, name)) != name:
+        raise row.mistake(f"makes {name} a reference beside {known}. Keep one in a scene.")
     return name, row.number("score") or 0.0
 
 
@@ -92,11 +97,14 @@ def _pair(row: Row, scene: str, spelt: Spellings, votes: Votes) -> tuple[str, st
         raise row.mistake(f"compares {a} with itself. Remove the row.")
     for column, name in ("family_a", a), ("family_b", b):
         _note_family(row, column, (scene, name), spelt, votes)
-    first = {folded(a): True, folded(b): False, "a": True, "b": False}.get(
-        folded(row.name("choice"))
+    choice = row.name("choice")
+    by_name, by_side = (
+        {x: True, y: False}.get(folded(choice)) for x, y in ((folded(a), folded(b)), "ab")
     )
-    if first is None:
-        raise row.mistake(f"choice is {row.text('choice')!r}. Write a or b, for the better one.")
+    if choice not in ("a", "b") and {by_name, by_side} == {True, False}:
+        raise row.mistake(f"choice {choice} is a name and a column. Write a or b, for the column.")
+    if (first := by_name if by_side is None else by_side) is None:
+        raise row.mistake(f"choice is {choice!r}. Write a or b, for the better one.")
     return (a, b) if first else (b, a)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ....core.stats.analysis import Analysis
+from ....core.stats.votes import MODES
 
 _ENOUGH = 15  # observers
 
@@ -19,6 +20,12 @@ def caveats(analysis: Analysis) -> Iterator[str]:
                 f"Scenes with no reference{where}: {len(scenes)}, such as {scenes[0]}. Their mean "
                 "score is 0, so their scores do not compare across scenes. --reference names one."
             )
+    if panel.implied and not analysis.votes.method:
+        yield "Some ratings are negative, so all are taken as against a reference that stands at 0."
+    if analysis.has_both_modes:
+        passive, interactive = (set(panel.labs[analysis.kept & panel.took(m)]) for m in MODES)
+        if not passive & interactive:
+            yield "No lab did both modes, so a gap between labs would look like one between modes."
     notes = analysis.scores["note"].value_counts().items()
     repeats = analysis.votes.ratings.duplicated(["observer", "mode", "scene", "stimulus"])
     counts = {f"Scores with the note “{note}”": count for note, count in notes if note}

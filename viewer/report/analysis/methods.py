@@ -44,6 +44,8 @@ def methods(analysis: Analysis) -> str:
             "observer and scene: the higher rating won a vote, equal ratings gave half a vote "
             "each, and a direct comparison replaced such a tie."
         )
+    if panel.implied:
+        text.append("An unrated reference entered with the rating 0.")
     if panel.kind == "ratings":
         text.append("Scores are mean opinion scores.")
     else:

@@ -2,7 +2,6 @@
 
 import datetime
 import math
-import re
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,7 +9,7 @@ from platformdirs import user_config_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from .errors import InputError, first_mistake
-from .files import read_bytes, write_bytes
+from .files import file_stem, read_bytes, write_bytes
 from .fingerprint import file_hash
 
 
@@ -79,11 +78,6 @@ class DisplayProfile(BaseModel):
         if file_hash(file) != self.correction_hash:
             raise InputError(file, "has changed since it was calibrated. Calibrate again.")
         return file
-
-
-def file_stem(text: str) -> str:
-    """What is safe of it in a file's name."""
-    return re.sub(r"[^\w-]+", "-", text).strip("-")[:40] or "x"
 
 
 def profile_path(name: str) -> Path:

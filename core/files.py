@@ -1,6 +1,7 @@
 """Reading and writing files so that a failure is explained and loses nothing."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -43,6 +44,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def file_stem(text: str) -> str:
+    """What is safe of it in a file's name."""
+    return re.sub(r"[^\w-]+", "-", text).strip("-")[:40] or "x"
 
 
 def check_writable(folder: Path) -> None:

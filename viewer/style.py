@@ -13,6 +13,10 @@ UNSCORED = "#484848"
 _TESTS = ("#56b4e9", "#e69f00", "#2fbf91", "#cc79a7", "#f0e442", "#a99cf5", "#e8734a", "#c8c8c8")
 
 
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def test_colour(test: int) -> str:
     return _TESTS[test % len(_TESTS)]
 

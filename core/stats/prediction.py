@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr
 
 from ..metrics import METRICS
 from .correlation import spearman
 from .mapping import LEAST_FOR_LOGISTIC, fit_mapping
 from .metric_tables import Measure
 from .panel import Panel
-from .resampling import percentiles, quietly
+from .resampling import mean_with_interval, percentiles, quietly
 from .votes import ANY, MODES, table
 
 STATISTICS = ("spearman", "kendall", "pearson", "rmse")
@@ -160,9 +160,7 @@ class Prediction:
             beyond = (x < x[coded].min()) | (x > x[coded].max())
             for family in others:
                 own = misses[self.families == family]
-                with quietly():
-                    reach = stdtrit(len(own) - 1, 0.975) * own.std(ddof=1) / np.sqrt(len(own))
-                found = own.mean(), own.mean() - reach, own.mean() + reach, np.sqrt(np.mean(own**2))
+                found = *mean_with_interval(own), np.sqrt(np.mean(own**2))
                 rows.append(
                     (
                         mode,

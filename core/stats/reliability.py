@@ -4,11 +4,10 @@ import itertools
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from .correlation import pearson, spearman
 from .panel import Panel
-from .resampling import percentiles, quietly
+from .resampling import mean_with_interval, percentiles, quietly
 from .screening import held_out
 from .votes import table
 
@@ -67,9 +66,5 @@ def worth_of_stage_two(panel: Panel, kept: np.ndarray) -> pd.DataFrame:
         both = np.array([held_out(panel, kept), held_out(ratings_alone, kept)])
         both = both[:, np.isfinite(both).all(axis=0)]
         if (count := both.shape[1]) >= 3:
-            gain = both[0] - both[1]
-            reach = stdtrit(count - 1, 0.975) * gain.std(ddof=1) / np.sqrt(count)
-            rows = [
-                (count, *both.mean(axis=1), gain.mean(), gain.mean() - reach, gain.mean() + reach)
-            ]
+            rows = [(count, *both.mean(axis=1), *mean_with_interval(both[0] - both[1]))]
     return table(["observers", "with_stage_two", "without", "gain", "low", "high"], rows)

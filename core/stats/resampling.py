@@ -82,3 +82,10 @@ def percentiles(replicates: np.ndarray) -> list[float]:
     """The 95% interval of a bounded statistic, such as a correlation."""
     known = replicates[np.isfinite(replicates)]
     return np.percentile(known, [2.5, 97.5]).tolist() if len(known) else [np.nan, np.nan]
+
+
+def mean_with_interval(values: np.ndarray) -> tuple[float, float, float]:
+    """Of (n,) independent values, with Student's 95% interval; that is NaN for a single one."""
+    with quietly():
+        reach = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values))
+    return values.mean(), values.mean() - reach, values.mean() + reach

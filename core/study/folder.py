@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..display import file_stem
 from ..errors import InputError, PlenoscopeError
+from ..files import file_stem
 from .cast import casts_of
 from .records import Catalogue, Header, Intake, Win
 from .schedule import Schedule, wins_of

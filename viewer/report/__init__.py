@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...core.display import file_stem
-from ...core.files import write_bytes
+from ...core.files import file_stem, write_bytes
 from ...core.tables import write_table
 from . import tables
 from .page import report_page

@@ -5,6 +5,7 @@ import math
 from ...core.study.assignment import observers_to_balance
 from ...core.study.schedule import longest_plan
 from ...render.study.survey import Survey
+from ..style import count
 
 
 def outlook(survey: Survey) -> list[tuple[str, str]]:
@@ -19,8 +20,8 @@ def outlook(survey: Survey) -> list[tuple[str, str]]:
     width = survey.pictures * (width + study.screen.gap) - study.screen.gap
     facts = [
         ("Study", f"{study.title}: {study.method}, {' and '.join(study.modes)}"),
-        ("Stimuli", f"{stimuli} in {_count(len(study.tested), 'scene')}; all open"),
-        ("Observer", f"{most}{_count(trials, 'trial')}, about {sum(sittings):.0f} minutes"),
+        ("Stimuli", f"{stimuli} in {count(len(study.tested), 'scene')}; all open"),
+        ("Observer", f"{most}{count(trials, 'trial')}, about {sum(sittings):.0f} minutes"),
         ("Sittings", f"{most}{len(sittings)}; minutes: {minutes}"),
         ("Balance", f"exact with a multiple of {observers_to_balance(study)} observers in a lab"),
         ("Screen", f"{width}x{height} pixels for the pictures, and a seventh of its height below"),
@@ -29,7 +30,3 @@ def outlook(survey: Survey) -> list[tuple[str, str]]:
     if survey.to_draw:
         facts.append(("To draw", f"{survey.to_draw / 1e9:.2f} GB of frames; --prepare does it now"))
     return facts
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -5,6 +5,7 @@ from importlib import metadata
 from ....core.stats.analysis import Analysis
 from ....core.stats.mapping import LEAST_FOR_LOGISTIC
 from ....core.stats.reliability import SPLITS
+from ...style import count
 
 _RULES = {
     "spearman": "their ratings' Spearman correlation with the other observers' mean was below {:g}",
@@ -13,10 +14,6 @@ _RULES = {
     "bt500": "more than {:.0%} of their ratings were outliers, on both sides, by the rule of "
     "ITU-R BT.500 (skipping unanimous stimuli)",
 }
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def summary(analysis: Analysis) -> str:

@@ -51,12 +51,9 @@ def _table(frame: pd.DataFrame) -> dict[str, Any] | None:
     blank = frame.isna() | (frame == "") | ((frame == "all") & frame.columns.isin(["mode", "lab"]))
     for name in (name for name in columns if f"{name}_threshold" in columns):
         blank[name] &= blank[f"{name}_threshold"]  # a threshold needs its statistic beside it
-    same = {
-        "unit",
-        "unscreened"
-        if frame.get("unscreened") is not None and frame["unscreened"].equals(frame["score"])
-        else "",
-    }
+    same = {"unit"}
+    if "unscreened" in frame and frame["unscreened"].equals(frame["score"]):
+        same.add("unscreened")
     columns = {c: ends for c, ends in columns.items() if not bool(blank[c].all()) and c not in same}
     rows = [
         [_cell(name, row[name], [row[end] for end in ends]) for name, ends in columns.items()]

@@ -30,6 +30,7 @@ lint: .venv/.all
 
 bench: .venv/.all | test-system
 	$(BIN)/python benchmarks/ssim.py
+	$(BIN)/python benchmarks/metrics.py
 	$(BIN)/python benchmarks/splats.py
 	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/window.py
 	$(BIN)/python benchmarks/selection.py

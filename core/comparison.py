@@ -1,10 +1,10 @@
 """A reference and its tests, lined up on one list of views."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from .camera import Camera
 from .errors import InputError, PlenoscopeError
@@ -12,7 +12,7 @@ from .formats import open_cameras, open_scene
 from .image import same_shape
 from .light_field import LightField
 from .pairing import by_name, check_size, distinct_names, on_grid
-from .paths import Track, default_orbit, serpentine
+from .paths import VIEWS_PER_SECOND, Track, default_orbit, serpentine
 from .scene import Scene
 from .splats import Splats
 from .views import Picture, Views
@@ -29,6 +29,14 @@ class Entry:
     @property
     def peak(self) -> int:
         return self.scene.peak
+
+
+class Playback(NamedTuple):
+    """The views as a video."""
+
+    views: list[int]
+    rate: float = VIEWS_PER_SECOND
+    size: tuple[int, int] | None = None  # of the central part that is shown
 
 
 class Comparison:
@@ -72,6 +80,7 @@ class Comparison:
         self.reference = None if reference is None else entries[0]
         self.tests = entries[len(entries) - len(tests) :]
         self.notes += [f"{entry.name}: {note}" for entry in entries for note in entry.scene.notes]
+        self.playback = None if self.grid is None else Playback(self.order)
 
     @classmethod
     def open(
@@ -98,6 +107,13 @@ class Comparison:
     @property
     def is_scorable(self) -> bool:
         return bool(self.reference and self.tests)
+
+    def rename_tests(self, names: Sequence[str]) -> None:
+        self.tests = [replace(t, name=name) for t, name in zip(self.tests, names, strict=True)]
+
+    def size(self, view: int) -> tuple[int, int]:
+        stored = next((entry.pictures for entry in self.entries if entry.pictures), None)
+        return stored[view].size if stored else self.cameras[view].size
 
     @property
     def grid(self) -> LightField | None:

@@ -46,6 +46,15 @@ def write_bytes(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """Differs once the file has been written or replaced. Empty if it is gone."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return ()
+    return stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
 def file_stem(text: str) -> str:
     """What is safe of it in a file's name."""
     return re.sub(r"[^\w-]+", "-", text).strip("-")[:40] or "x"

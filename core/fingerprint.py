@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 
 from .camera import Camera
 from .errors import InputError
-from .files import read_bytes, write_bytes
+from .files import read_bytes, stamp_of, write_bytes
 from .formats.settings import read_settings
 from .parallel import stream
 from .views import Views
@@ -26,7 +26,7 @@ def hash_of(value: object) -> str:
 
 def file_hash(path: Path) -> str:
     """The file's SHA-256."""
-    return _file_hashes([path])[0]
+    return file_hashes([path])[0]
 
 
 def views_hash(views: Views) -> str:
@@ -34,7 +34,7 @@ def views_hash(views: Views) -> str:
     if views.path.is_file():
         return file_hash(views.path)
     pictures = sorted(views.pictures, key=lambda picture: picture.name)
-    hashes = _file_hashes([picture.path for picture in pictures])
+    hashes = file_hashes([picture.path for picture in pictures])
     settings = read_settings(views.path).model_dump(exclude_none=True)
     cameras = cameras_hash(views.cameras) if views.kind == "capture" else None
     return hash_of([[picture.name for picture in pictures], hashes, settings, cameras])
@@ -46,21 +46,21 @@ def cameras_hash(cameras: Iterable[Camera]) -> str:
     return hash_of(np.rint(np.multiply(rows, 2**20)).astype(np.int64).tolist())
 
 
-def _file_hashes(files: Sequence[Path]) -> list[str]:
+def file_hashes(files: Sequence[Path], remember: bool = True) -> list[str]:
     """Remembered for as long as no file is touched, since a study may hold tens of gigabytes."""
+    stamps = [stamp_of(file) for file in files]
+    names = [str(file.absolute()) for file in files]
+    memo = user_cache_path("plenoscope") / "hashes" / hash_of([names, stamps])
+    with suppress(InputError):
+        if len(known := read_bytes(memo).decode("latin-1").split()) == len(files):
+            return known
+    started = time.time_ns()
     try:
-        stats = [file.stat() for file in files]
-        marks = [(s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats]
-        names = [str(file.absolute()) for file in files]
-        memo = user_cache_path("plenoscope") / "hashes" / hash_of([names, marks])
-        with suppress(InputError):
-            if len(known := read_bytes(memo).decode("latin-1").split()) == len(files):
-                return known
         hashes = list(stream(_sha256, files))
     except OSError as error:
         message = f"cannot be read ({error.strerror}). Check the path."
         raise InputError(error.filename, message) from error
-    if time.time_ns() - max(stat.st_ctime_ns for stat in stats) > _SETTLED:
+    if remember and all(stamp and started - stamp[-1] > _SETTLED for stamp in stamps):
         with suppress(InputError):
             write_bytes(memo, "\n".join(hashes).encode())
     return hashes

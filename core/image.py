@@ -25,6 +25,7 @@ cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # failures be
 class Image:
     samples: np.ndarray  # (H, W, 3) RGB; uint8 up to a peak of 255, else uint16
     peak: int  # the sample that means white
+    ycbcr: np.ndarray | None = None  # (3, H, W) uint16, if its file holds these in place of RGB
 
     @property
     def bits(self) -> int:
@@ -47,6 +48,12 @@ class Image:
     def equals(self, other: "Image", mask: np.ndarray | None = None) -> bool:
         where = None if mask is None else mask.view(np.uint8)
         return cv2.norm(self.samples, other.samples, cv2.NORM_INF, where) == 0
+
+    def middle(self, size: tuple[int, int]) -> "Image":
+        """Its central part, of this width and height."""
+        left, top = ((whole - part) // 2 for whole, part in zip(self.size, size, strict=True))
+        part = self.samples[top : top + size[1], left : left + size[0]]
+        return Image(np.ascontiguousarray(part), self.peak)
 
     def to_float(self) -> np.ndarray:
         """(H, W, 3) float32, with white at 1."""

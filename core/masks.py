@@ -24,7 +24,7 @@ class Masks:
         self._photos: Sequence[Picture] = next(
             (e.pictures for e in comparison.entries if e.pictures), ()
         )
-        self._files = [path] * len(comparison) if path.is_file() else self._find_all()
+        self.files = [path] * len(comparison) if path.is_file() else self._find_all()
 
     def _find_all(self) -> list[Path]:
         folders = [self.path, *sorted(p for p in self.path.rglob("*") if p.is_dir())]
@@ -44,7 +44,7 @@ class Masks:
 
     def __getitem__(self, view: int) -> np.ndarray:
         """(H, W) bool: true where the mask is brighter than half its own maximum."""
-        file = self._files[view]
+        file = self.files[view]
         photo = self._photos[view] if self._photos else None
         size = picture_size(photo.path) if photo else self._comparison.cameras[view].size
         if not same_shape(own := picture_size(file), size):

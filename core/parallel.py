@@ -5,6 +5,7 @@ Numba's own `parallel=True` can abort when two threads enter it, and balances un
 
 import itertools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -41,9 +42,16 @@ def for_spans(length: int, step: int, job: Callable[[int, int], R]) -> list[R]:
     return for_each(-(-length // step), lambda i: job(i * step, min(length, (i + 1) * step)))
 
 
-def stream(job: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
-    """Like `map`, in order, but working a few items ahead on all cores."""
-    workers = min(CORES, 16)  # each holds whole frames
+def stream(
+    job: Callable[[A], R],
+    items: Iterable[A],
+    workers: int = min(CORES, 16),  # each holds whole frames
+    ended: threading.Event | None = None,
+) -> Iterator[R]:
+    """Like `map`, in order, but working a few items ahead on all cores.
+
+    `ended` is set when no more results are wanted, so that long jobs can give up.
+    """
     pool = ThreadPoolExecutor(workers, "plenoscope-stream")
     ahead: deque[Future[R]] = deque()
     try:
@@ -54,4 +62,6 @@ def stream(job: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
         while ahead:
             yield ahead.popleft().result()
     finally:
+        if ended:
+            ended.set()
         pool.shutdown(cancel_futures=True)

@@ -1,13 +1,14 @@
 """Sets of pictures, loaded lazily: a capture, a plain folder or a single picture."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from .cache import CACHE
 from .camera import Camera
 from .errors import InputError
+from .files import stamp_of
 from .image import Image
 
 
@@ -20,6 +21,15 @@ class Picture:
     size: tuple[int, int]  # width, height
     decode: Callable[[], Image]
     rectify: Callable[[Image], Image] = lambda image: image  # removes its lens's distortion
+    recipe: str = ""  # whatever besides the file's bytes decides the pixels
+    stamp: tuple[int, ...] = field(init=False)  # the file's, when the scene was opened
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stamp", stamp_of(self.path))
+
+    @property
+    def is_untouched(self) -> bool:
+        return stamp_of(self.path) == self.stamp
 
     def image(self, keep: bool = True) -> Image:
         """Decode through the cache. A single pass over many views should not `keep` them."""

@@ -12,11 +12,11 @@ from ..core.frame import Frame
 from ..core.image import SUFFIXES, Image, write_image
 from ..core.parallel import stream
 from ..core.paths import Track
+from ..core.progress import Progress, no_progress
 from ..core.rays import PINHOLE, Lens
 from ..core.scene import Scene
 from ..core.views import Views
 from .engine import Engine
-from .scoring import Progress, no_progress
 
 _OTHER_MEDIA = SUFFIXES - {".png", ".ppm"} | {
     ".avi",

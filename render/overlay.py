@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..core.frame import Frame
 from ..core.image import Image
 from ..core.jit import kernel
-from ..core.metrics.metric import Scale
+from ..core.metrics import Scale
 from ..core.parallel import for_spans
 
 Limits = tuple[float, float]  # the scores at the cold and at the hot end

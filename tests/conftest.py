@@ -18,7 +18,10 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def own_folders(tmp_path_factory):
     """Keeps the user's display profiles and caches out of the tests."""
+    from huggingface_hub.constants import HF_HOME
+
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", HF_HOME)  # but not the weights, which are large
         for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp("home")))
         yield
@@ -36,6 +39,29 @@ def qapp():
     from plenoscope.viewer.window.app import start_qt
 
     return start_qt()
+
+
+@pytest.fixture
+def calls(tmp_path, monkeypatch):
+    """Installs the metrics of `plugged` over an empty cache, and counts their calls."""
+    from plenoscope.core.metrics import METRICS
+    from plenoscope.core.metrics.apart import HELPERS
+
+    (package := tmp_path / "site/plugged-1.0.dist-info").mkdir(parents=True)
+    (package / "METADATA").write_text("Name: plugged\nVersion: 1.0\n")
+    points = [f"{n} = plugged:{n.upper()}" for n in ("gap", "slow", "touchy", "crash", "unready")]
+    points += ["broken = nowhere:METRIC", "psnr = plugged:GAP"]
+    (package / "entry_points.txt").write_text("\n".join(["[plenoscope.metrics]", *points]))
+    (log := tmp_path / "calls").touch()
+    monkeypatch.syspath_prepend(package.parent)
+    monkeypatch.setenv("PYTHONPATH", f"{package.parent}{os.pathsep}{Path(__file__).parent}")
+    monkeypatch.setenv("CALLS", str(log))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    HELPERS.close()
+    vars(METRICS).pop("_plugged", None)
+    yield lambda: log.read_text().split()
+    HELPERS.close()
+    vars(METRICS).pop("_plugged", None)
 
 
 class Command:

@@ -6,11 +6,12 @@ from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from plenoscope.core.metrics import METRICS
 from plenoscope.render import Engine
-from plenoscope.render.scoring import Scorer
+from plenoscope.render.scoring import Options
 from plenoscope.viewer.window import app
 from plenoscope.viewer.window.sources import Sources
-from plenoscope.viewer.window.workspace import Settings
+from plenoscope.viewer.window.workspace import Settings, window_scorer
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -23,10 +24,11 @@ def to_array(picture):
 
 
 class Driver:
-    def __init__(self, qtbot, tests, reference=None):
+    def __init__(self, qtbot, tests, reference=None, metric="ssim"):
         sources, engine = Sources(tuple(tests), reference), Engine("cpu")
-        scorer = Scorer(comparison, engine) if (comparison := sources.open()) else None
-        self.window = app.open_window(sources, scorer, engine, Settings(layer="heatmap"))
+        comparison, settings = sources.open(), Settings(METRICS[metric], layer="heatmap")
+        scorer = window_scorer(comparison, engine, Options()) if comparison else None
+        self.window = app.open_window(sources, scorer, engine, settings)
         self.workspace, self.canvas, self.qtbot = self.window.workspace, self.window.canvas, qtbot
         qtbot.addWidget(self.window)
         with qtbot.waitActive(self.window):

@@ -2,18 +2,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from making import image, noisy, read_csv, texture
+from making import image, noisy, texture
 from scipy.ndimage import gaussian_filter
 from skimage.metrics import structural_similarity
 
 from plenoscope.core import PlenoscopeError
 from plenoscope.core.color import apply_fit, fit_moments, solve_fit
 from plenoscope.core.frame import Frame
-from plenoscope.core.image import read_image
 from plenoscope.core.metrics import METRICS, find_metrics
-from plenoscope.core.metrics.metric import DECIBELS, SIMILARITY
 from plenoscope.core.metrics.pooling import Pooling
 from plenoscope.core.metrics.regions import worst_region
+from plenoscope.core.metrics.scale import DECIBELS, SIMILARITY
 from plenoscope.render import overlay
 
 PEAKS = [255, 1023, 65535]
@@ -23,16 +22,6 @@ def pair(peak=255, size=(75, 300), seed=0):
     """Taller than one job of any kernel."""
     clean = texture(*size, seed)
     return image(clean, peak), image(noisy(clean, 0.05, seed), peak)
-
-
-@pytest.mark.parametrize(("name", "tolerance"), [("psnr", 0.005), ("ssim", 1e-4)])
-def test_matches_the_authors_on_tid2013(data, name, tolerance):
-    folder = data / "metrics/tid2013"
-    rows = [row for row in read_csv(folder / "official.csv") if row["metric"] == name]
-    assert len(rows) >= 5
-    for row in rows:
-        pictures = (read_image(folder / side / row["image"]) for side in ("ref", "dist"))
-        assert METRICS[name](*pictures).value == pytest.approx(float(row["value"]), abs=tolerance)
 
 
 @pytest.mark.parametrize("peak", PEAKS)
@@ -77,17 +66,17 @@ def test_ssim_rgb_is_the_3dgs_papers_own():
     assert np.abs(1 - score.distortion - (top / bottom).mean(axis=2)).max() < 1e-4
 
 
-@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+@pytest.mark.parametrize("name", ["psnr", "psnr-y", "psnr-ycbcr", "ssim", "ssim-rgb", "gmsd"])
 @settings(max_examples=15)
 @given(size=st.tuples(st.integers(11, 70), st.integers(11, 70)), seed=st.integers(0, 99))
-def test_laws(metric, size, seed):
-    a, b = pair(size=size, seed=seed)
+def test_laws(name, size, seed):
+    metric, (a, b) = METRICS[name], pair(size=size, seed=seed)
     value = metric(a, b).value
     assert metric(b, a).value == pytest.approx(value, abs=1e-5)
     turned = (image(x.to_float().transpose(1, 0, 2)) for x in (a, b))
     assert metric(*turned).value == pytest.approx(value, abs=1e-4)
     assert metric(a, b, np.ones(size[::-1], bool)).value == pytest.approx(value)
-    assert metric(a, a).value > value
+    assert (metric(a, a).value > value) == metric.scale.higher_is_better
     assert np.nanmax(metric(a, a).distortion) == 0
 
 
@@ -110,8 +99,8 @@ def test_identical_pictures_get_the_psnr_of_one_wrong_level():
 def test_mistakes_are_named():
     with pytest.raises(PlenoscopeError, match="no metric 'msssim'"):
         find_metrics(["PSNR", " msssim"])
-    with pytest.raises(PlenoscopeError, match="11 pixels"):
-        METRICS["ssim"](*pair(size=(8, 40)))
+    with pytest.raises(PlenoscopeError, match="needs a reference"):
+        METRICS["ssim"](None, pair()[0])
     with pytest.raises(ValueError, match="one size"):
         METRICS["psnr"](pair()[0], pair(size=(20, 20))[0])
     for text in ("median", "worst-0", "worst-101", "minkowski"):

@@ -128,7 +128,7 @@ def test_panels_show_the_scores_and_move_the_camera(fields):
     header = window.table.horizontalHeader()
     fields.click(header.viewport(), QPoint(header.sectionPosition(1) + 20, 8))
     assert fields.click(window.table.viewport(), QPoint(20, 8)).request.view == WORST
-    fields.keys("M", "M")
+    fields.keys("M", "M", "M", "M")
     assert window.sidebar.scenes.score_text(0).endswith(" dB")
 
 
@@ -180,7 +180,7 @@ def test_masks_and_fits_are_named_beside_their_scores(capture):
     shot = capture.settle()
     assert sidebar.heading.text() == "Mean SSIM, masked, global colour fit"
     assert before < 0.99 < shot.score.value
-    assert np.isnan(shot.score.distortion[10, 100])
+    assert np.isnan(shot.distortion[10, 100])
 
 
 def test_splats_orbit_pan_zoom_and_fly(qtbot, scenes):

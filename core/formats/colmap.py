@@ -40,7 +40,9 @@ def read(path: Path) -> Views | None:
         lens = _fitted(lens, photo)
         camera = _pinhole(lens, pose)
         if not lens.is_undistorted():
-            photo = replace(photo, size=camera.size, rectify=partial(_undistort, lens, camera))
+            rectify = partial(_undistort, lens, camera)
+            recipe = f"{photo.recipe} {lens.model.name} {lens.params.tolist()}"
+            photo = replace(photo, size=camera.size, rectify=rectify, recipe=recipe)
             notes = [f"photos were resampled to remove {lens.model.name} lens distortion"]
         pictures.append(photo)
         cameras.append(camera)

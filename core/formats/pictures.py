@@ -47,7 +47,7 @@ def load_lazily(files: Sequence[Path], root: Path, scene: Path | None = None) ->
     scene = scene or root
     bits = read_settings(scene).bits
     pictures = [
-        Picture(name, file, picture_size(file), partial(read_image, file, bits))
+        Picture(name, file, picture_size(file), partial(read_image, file, bits), recipe=f"{bits}")
         for name, file in zip(view_names(files, root), files, strict=True)
     ]
     if bits is None and _looks_padded(pictures):

@@ -1,72 +1,102 @@
 """What a metric is, and what it gives."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
+from ..display import DisplayProfile
+from ..errors import PlenoscopeError
 from ..image import Image
+from .needs import Needs
+from .scale import Scale
+
+EMPTY_MASK = "empty mask"
 
 
-class Score(NamedTuple):
-    value: float  # NaN if the mask leaves nothing to measure
-    distortion: np.ndarray  # (H, W) float32; 0 is perfect, and NaN is not measured
+class Score:
+    """`distortion` may be a function that makes the map, since most scores never show theirs."""
+
+    def __init__(
+        self,
+        value: float,
+        distortion: np.ndarray | Callable[[], np.ndarray] | None = None,
+        note: str = "",
+    ) -> None:
+        self.value = float(value)  # NaN if there is none
+        self.note = note  # why there is none
+        self._distortion = distortion
+
+    @classmethod
+    def empty(cls, reason: str) -> Self:
+        return cls(math.nan, note=reason)
+
+    @cached_property
+    def distortion(self) -> np.ndarray | None:
+        """(H, W) float32 in the scale's distortion; 0 is perfect, and NaN is not measured."""
+        made = self._distortion() if callable(self._distortion) else self._distortion
+        return None if made is None else np.ascontiguousarray(made, np.float32)
 
 
-@dataclass(frozen=True)
-class Scale:
-    """A metric's units, and their link to a distortion that is 0 at best and can be averaged."""
-
-    unit: str
-    decimals: int
-    best: float  # the two ends of the heatmap's fixed scale
-    worst: float
-    to_distortion: Callable[[Any], Any]
-    from_distortion: Callable[[Any], Any]
-    unbounded: bool = False  # identical pictures have no true score, only a stand-in
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        return self.best, self.worst
-
-    def format(self, value: float, unit: bool = True) -> str:
-        if np.isnan(value):
-            return "–"
-        return f"{value:.{self.decimals}f} {self.unit if unit else ''}".strip()
-
-
-DECIBELS = Scale(
-    "dB",
-    2,
-    best=45,
-    worst=15,
-    to_distortion=lambda value: 10 ** (-value / 10),
-    from_distortion=lambda error: -10 * np.log10(np.maximum(error, 1e-30)),
-    unbounded=True,
-)
-SIMILARITY = Scale(
-    "",
-    4,
-    best=1,
-    worst=0.4,
-    to_distortion=lambda value: 1 - value,
-    from_distortion=lambda distortion: 1 - distortion,
-)
+Runner = Callable[[Callable[[], Any]], Any]  # makes a call, perhaps in another process
 
 
 @dataclass(frozen=True)
 class Metric:
+    """`measure(reference, test, mask)` gives a Score or a number.
+
+    `video(pairs, count, rate)` scores `count` pairs of pictures played at `rate` a second.
+    Both also get `display=` if the metric needs one.
+    """
+
     name: str
     label: str
     definition: str
     scale: Scale
-    measure: Callable[[Image, Image, np.ndarray | None], Score]
+    measure: Callable[..., Score | float]
+    _: KW_ONLY
+    map: str = ""  # what its heatmap shows; empty if it has none
+    needs: Needs = Needs()  # noqa: RUF009
+    slow: bool = False  # too slow to follow the camera, so it runs in a process of its own
+    video: Callable[..., Score | float] | None = None
 
-    def __call__(self, reference: Image, test: Image, mask: np.ndarray | None = None) -> Score:
+    def __call__(
+        self,
+        reference: Image | None,
+        test: Image,
+        mask: np.ndarray | None = None,
+        display: DisplayProfile | None = None,
+        run: Runner = lambda call: call(),
+    ) -> Score:
         """Score `test` where the (H, W) bool `mask` is true, or everywhere."""
-        if test.samples.shape != reference.samples.shape or test.peak != reference.peak:
+        shape = test.samples.shape
+        if not self.needs.reference:
+            reference = None
+        elif reference is None:
+            raise PlenoscopeError(f"{self.name} needs a reference. Add --ref REFERENCE.")
+        elif shape != reference.samples.shape or test.peak != reference.peak:
             raise ValueError("the pictures must have one size and one peak")
-        if mask is not None and (mask.shape != reference.samples.shape[:2] or mask.dtype != bool):
+        if mask is not None and (mask.shape != shape[:2] or mask.dtype != bool):
             raise ValueError("the mask must be a bool array of the pictures' height and width")
-        return self.measure(reference, test, mask)
+        if reason := self.needs.too_small(test.size):
+            return Score.empty(reason)
+        if mask is not None and not mask.any():
+            return Score.empty(EMPTY_MASK)
+        return run(partial(self.bound(self.measure, display), reference, test, mask))
+
+    def bound(
+        self, function: Callable[..., Score | float], display: DisplayProfile | None
+    ) -> Callable[..., Score]:
+        """`measure` or `video`, with its display. It can be sent to another process."""
+        return partial(_checked, function, **({"display": display} if self.needs.display else {}))
+
+
+def _checked(function: Callable[..., Score | float], *arguments: Any, **options: Any) -> Score:
+    result = function(*arguments, **options)
+    score = result if isinstance(result, Score) else Score(result)
+    if math.isfinite(score.value):
+        return score
+    return Score.empty(score.note or "undefined for these pictures")

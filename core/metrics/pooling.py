@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from ..errors import PlenoscopeError
-from .metric import Scale
+from .scale import Scale
 
-_FORM = re.compile(r"mean|(worst|minkowski)-(\d+(?:\.\d+)?)%?")
+_FORM = re.compile(r"mean|video|(worst|minkowski)-(\d+(?:\.\d+)?)%?")
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Pooling:
         match = _FORM.fullmatch(text.strip().lower())
         if not match or not 0 < float(match[2] or 1) <= 100:
             raise PlenoscopeError(
-                f"There is no pooling {text!r}. Use mean, worst-X (the worst X per cent of views) "
-                "or minkowski-P (the power P), with X or P above 0 and at most 100."
+                f"There is no pooling {text!r}. Use mean, video, worst-X (the worst X per cent of "
+                "views) or minkowski-P (the power P), with X or P above 0 and at most 100."
             )
-        return cls(match[1], float(match[2])) if match[1] else cls()
+        return cls(match[1], float(match[2])) if match[1] else cls(match[0])
 
     def __str__(self) -> str:
-        return self.kind if self.kind == "mean" else f"{self.kind}-{self.amount:g}"
+        return self.kind if self.kind in ("mean", "video") else f"{self.kind}-{self.amount:g}"
 
     def __call__(
         self, scale: Scale, values: np.ndarray, identical: np.ndarray
@@ -37,8 +37,9 @@ class Pooling:
         """The pooled score and how many views it stands on, from (N,) scores and flags."""
         if not len(values):
             return math.nan, 0
-        distortion = np.maximum(scale.to_distortion(values), 0)
+        distortion = scale.to_distortion(values)
         if self.kind == "minkowski":
+            distortion = np.maximum(distortion, 0)
             top = distortion.max() or 1.0  # divided out, so that high powers do not underflow
             mean = top * np.mean((distortion / top) ** self.amount) ** (1 / self.amount)
             return float(scale.from_distortion(mean)), len(values)
@@ -50,3 +51,4 @@ class Pooling:
 
 
 MEAN = Pooling()
+VIDEO = Pooling("video")  # the metric itself pools these, as it watches the views play

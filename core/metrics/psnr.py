@@ -13,7 +13,7 @@ from .metric import Score
 
 def rgb(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
     sums, pixels, errors = _errors(reference, test, mask, np.eye(3), np.full(3, 1 / 3))
-    return Score(_decibels(sums.sum(), 3 * pixels, reference.peak), errors)
+    return Score(decibels(sums.sum(), 3 * pixels, reference.peak), errors)
 
 
 def ycbcr(
@@ -24,13 +24,13 @@ def ycbcr(
     if (faulty := shares * (sums >= 1)).any():  # a grey picture's chroma has no true PSNR
         shares = faulty / faulty.sum()
     return Score(
-        float(shares @ [_decibels(total, pixels, reference.peak) for total in sums]), errors
+        float(shares @ [decibels(total, pixels, reference.peak) for total in sums]), errors
     )
 
 
-def _decibels(squares: float, count: int, peak: int) -> float:
+def decibels(squares: float, count: int, peak: int) -> float:
     """A sum of squares under 1 counts as 1, as in MPEG's QMIV, so the result is finite."""
-    return 10 * math.log10(peak**2 * count / max(squares, 1)) if count else math.nan
+    return 10 * math.log10(peak**2 * count / max(squares, 1))
 
 
 def _errors(

@@ -1,23 +1,38 @@
 """The scores of every test at every view, which may still be coming in."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .metric import Metric
-from .pooling import MEAN, Pooling
+from .metric import EMPTY_MASK, Metric
+from .pooling import MEAN, VIDEO, Pooling
 
 _DARK_ON_GRID = 0.25  # of the median view's level
 _DARK_ALONE = 0.5 / 255  # of white
+_BLANK = {EMPTY_MASK: "masked away"}
+
+
+class Cell(NamedTuple):
+    value: float  # NaN if there is none
+    note: str = ""  # why there is none
+    failed: bool = False  # something went wrong, so another try may give one
+
+    @classmethod
+    def failure(cls, message: str) -> "Cell":
+        return cls(math.nan, message, failed=True)
 
 
 class ViewScores(NamedTuple):
+    """Of one test."""
+
     view: int
-    tests: list[int]
-    level: float  # the reference's mean sample, with white at 1
-    values: np.ndarray  # (tests, metrics)
-    identical: np.ndarray  # (tests,) bool
+    test: int
+    level: float  # the reference's mean sample, with white at 1; NaN if it is not known
+    identical: bool
+    cells: dict[str, Cell]  # by the metrics' names
 
 
 def black_views(levels: np.ndarray, on_grid: bool) -> np.ndarray:
@@ -35,15 +50,30 @@ class ScoreSheet:
         self.identical = np.zeros((tests, views), bool)
         self.scored = np.zeros((tests, views), bool)
         self.levels = np.full(views, np.nan)
+        self.videos: dict[tuple[int, str], tuple[Cell, int]] = {}  # with their lengths
+        # By test and metric, the views that have no value.
+        self._blanks: dict[tuple[int, str], dict[int, Cell]] = defaultdict(dict)
         self._on_grid = on_grid
         self._black: np.ndarray | None = None
 
     def record(self, scores: ViewScores) -> None:
-        self.values[scores.tests, :, scores.view] = scores.values
-        self.identical[scores.tests, scores.view] = scores.identical
-        self.scored[scores.tests, scores.view] = True
-        self.levels[scores.view] = scores.level
-        self._black = None
+        view, test, level, identical, cells = scores
+        for i, metric in enumerate(self.metrics):
+            cell, blanks = cells[metric.name], self._blanks[test, metric.name]
+            self.values[test, i, view] = cell.value
+            blanks.pop(view, None)
+            if math.isnan(cell.value):
+                blanks[view] = cell
+        self.identical[test, view], self.scored[test, view] = identical, True
+        if not math.isnan(level):
+            self.levels[view], self._black = level, None
+
+    def reopen_failed(self) -> None:
+        """Marks the views that failed as still to be scored."""
+        for (test, _), blanks in self._blanks.items():
+            for view in [view for view, cell in blanks.items() if cell.failed]:
+                self.scored[test, view] = False
+                del blanks[view]
 
     @property
     def black(self) -> np.ndarray:
@@ -74,29 +104,62 @@ class ScoreSheet:
         least = (metric.scale.worst - metric.scale.best) * 1e-3
         return float(best), float(worst if abs(worst - best) > abs(least) else best + least)
 
+    def has(self, metric: Metric, pooling: Pooling) -> bool:
+        return pooling != VIDEO or any(name == metric.name for _, name in self.videos)
+
     def pooled(self, test: int, metric: Metric, pooling: Pooling = MEAN) -> tuple[float, int]:
+        """The score and the number of views behind it. If a view failed, the rest give none."""
+        if pooling == VIDEO:
+            cell, length = self.videos.get((test, metric.name), (Cell(math.nan), 0))
+            return cell.value, 0 if math.isnan(cell.value) else length
+        if any(cell.failed for cell in self._blank(test, metric)):
+            return math.nan, 0
         usable = self.usable(test, metric)
-        return pooling(metric.scale, self.of(test, metric)[usable], self.identical[test, usable])
+        faultless = self._faultless(test, metric)[usable]
+        return pooling(metric.scale, self.of(test, metric)[usable], faultless)
 
     def worst(self, test: int, metric: Metric) -> list[int]:
         """Views from the worst on, without the black ones and those with no fault."""
-        views = np.flatnonzero(self.usable(test, metric) & ~self.identical[test])
+        views = np.flatnonzero(self.usable(test, metric) & ~self._faultless(test, metric))
         distortion = metric.scale.to_distortion(self.of(test, metric)[views])
         return views[np.argsort(-distortion, kind="stable")].tolist()
 
     def note(self, test: int, metric: Metric, view: int) -> str:
         if self.black[view]:
             return "black"
-        if self.scored[test, view] and np.isnan(self.of(test, metric)[view]):
-            return "empty mask"
+        if cell := self._blanks[test, metric.name].get(view):
+            return _explained(cell)
         return "identical" if self.identical[test, view] else ""
 
-    def exceptions(self, test: int, metric: Metric) -> str:
-        """How many views are black, identical or masked away, in words."""
-        usable = self.usable(test, metric)
-        counts = {
-            "black": self.black.sum(),
-            "masked away": (self.scored[test] & ~usable & ~self.black).sum(),
-            "identical": (self.identical[test] & usable).sum(),
-        }
+    def exceptions(self, test: int, metric: Metric, pooling: Pooling = MEAN) -> str:
+        """How many views are black, identical or without a value, in words."""
+        if pooling == VIDEO:
+            return _explained(self.videos[test, metric.name][0])
+        counts = Counter(black=int(self.black.sum()))
+        counts.update(
+            "failed" if cell.failed else _BLANK.get(cell.note, f"with no value ({cell.note})")
+            for cell in self._blank(test, metric)
+        )
+        counts["identical"] = int((self._faultless(test, metric) & self.usable(test, metric)).sum())
         return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+
+    def failures(self, test: int) -> dict[str, list[str]]:
+        """Each metric's messages, one for each view or video that failed."""
+        found = {}
+        for metric in self.metrics:
+            cells = [cell for _, cell in sorted(self._blanks[test, metric.name].items())]
+            cells += self.videos.get((test, metric.name), ())[:1]
+            found[metric.name] = [cell.note for cell in cells if cell.failed]
+        return {name: messages for name, messages in found.items() if messages}
+
+    def _blank(self, test: int, metric: Metric) -> list[Cell]:
+        blanks = self._blanks[test, metric.name].items()
+        return [cell for view, cell in sorted(blanks) if not self.black[view]]
+
+    def _faultless(self, test: int, metric: Metric) -> np.ndarray:
+        """A metric with no reference may well find fault with a perfect copy."""
+        return self.identical[test] & metric.needs.reference
+
+
+def _explained(cell: Cell) -> str:
+    return f"failed: {cell.note}" if cell.failed else cell.note

@@ -1,36 +1,65 @@
-"""SSIM and its map in one pass: a separable filter over a ring of 11 rows, in float32.
+"""SSIM and MS-SSIM with their maps: a separable filter over a ring of 11 rows, in float32.
 
 It filters the pictures' sum and difference rather than the pictures. That needs four moments,
 not five, and keeps 1 - SSIM accurate where it is small.
 """
 
-import math
-
 import numpy as np
 
-from ..errors import PlenoscopeError
 from ..image import Image
-from ..jit import f32, inline, kernel, u32
+from ..jit import f32, inline, kernel
 from ..parallel import for_spans
-from .metric import Score
+from .luma import LUMA, PLANE, halved, read_row
+from .maps import Layer, lost_over_scales, mean_within, within
+from .metric import EMPTY_MASK, Score
 
 _RADIUS = 5
 _TAPS = 2 * _RADIUS + 1
 _BELL = np.exp(-0.5 * (np.arange(-_RADIUS, _RADIUS + 1) / 1.5) ** 2)
 _W0, _W1, _W2, _W3, _W4, _W5 = (_BELL / _BELL.sum()).astype(f32)[:6]
 _C1, _C2 = 0.01**2, 0.03**2
-_LUMA = -1  # in place of a channel's number
 _STRIP = 136  # rows a job
+
+POWERS = (0.0448, 0.2856, 0.3001, 0.2363, 0.1333)  # of the five scales, from the finest
 
 
 def luma(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
-    if min(reference.size) < _TAPS:
-        raise PlenoscopeError(f"ssim needs pictures of {_TAPS} pixels a side or more. Use psnr.")
-    return _measure(reference, test, mask, (_LUMA,), _RADIUS)
+    return _measure(reference, test, mask, (LUMA,), _RADIUS)
 
 
 def rgb(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
     return _measure(reference, test, mask, (0, 1, 2), 0)
+
+
+def multi_scale(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
+    a, b, losses = reference, test, []
+    for scale in range(len(POWERS)):
+        if scale:
+            a, b = halved(a), halved(b)
+        lost = _valid_loss(a, b, reference.peak, whole=scale == len(POWERS) - 1)
+        losses.append(Layer.of_blocks(lost, 2**scale, _RADIUS))
+    means = np.array([1 - mean_within(layer, mask) for layer in losses])
+    if np.isnan(means).any():
+        return Score.empty("the mask lies too near the edge")
+
+    def draw() -> np.ndarray:
+        inner = lost_over_scales(losses, POWERS).values
+        return within(np.pad(inner, _RADIUS, constant_values=np.nan), mask)
+
+    return Score(float(np.prod(np.maximum(means, 0) ** POWERS)), draw)
+
+
+def _valid_loss(a: Image | np.ndarray, b: Image | np.ndarray, peak: int, whole: bool) -> np.ndarray:
+    """(h - 10, w - 10) float32, from two pictures or two (h, w) planes."""
+    channel, shape = (LUMA, a.size[::-1]) if isinstance(a, Image) else (PLANE, a.shape)
+    rows = [picture.rows() if isinstance(picture, Image) else picture for picture in (a, b)]
+    lost = np.empty(shape, f32)
+
+    def strip(top: int, end: int) -> None:
+        _filter_strip(rows[0], rows[1], channel, peak, top, 1.0, False, whole, lost[top:end])
+
+    for_spans(len(lost), _STRIP, strip)
+    return lost[_RADIUS:-_RADIUS, _RADIUS:-_RADIUS]
 
 
 def _measure(
@@ -38,12 +67,12 @@ def _measure(
 ) -> Score:
     a, b = reference.rows(), test.rows()
     width, height = reference.size
-    distortion = np.empty((height, width), f32)
+    distortion, share = np.empty((height, width), f32), 1 / len(channels)
 
     def strip(top: int, bottom: int) -> tuple[float, int]:
         out = distortion[top:bottom]
         for i, channel in enumerate(channels):
-            _filter_strip(a, b, channel, reference.peak, top, 1 / len(channels), i > 0, out)
+            _filter_strip(a, b, channel, reference.peak, top, share, i > 0, True, out)
         out[: max(0, border - top)] = out[max(0, height - border - top) :] = np.nan
         out[:, :border] = out[:, width - border :] = np.nan
         if mask is not None:
@@ -51,7 +80,7 @@ def _measure(
         return _sum_known(out.reshape(-1))
 
     total, count = np.sum(for_spans(height, _STRIP, strip), axis=0)
-    return Score(float(1 - total / count) if count else math.nan, distortion)
+    return Score(1 - total / count, distortion) if count else Score.empty(EMPTY_MASK)
 
 
 @kernel
@@ -66,13 +95,14 @@ def _sum_known(values: np.ndarray) -> tuple[float, int]:
 
 @kernel
 def _filter_strip(
-    a: np.ndarray,  # (H, 3 W) samples
+    a: np.ndarray,  # (H, 3 W) samples, or a plane
     b: np.ndarray,
     channel: int,
     peak: int,
     top: int,
     share: float,
     add: bool,
+    whole: bool,  # or only the term of contrast and structure
     out: np.ndarray,  # (h, W): the rows from `top` on get `share` of 1 - SSIM
 ) -> None:
     height, width = out.shape
@@ -81,12 +111,12 @@ def _filter_strip(
     moments = np.empty((4, span), f32)
     ring = np.empty((_TAPS, 4 * width), f32)
     means = np.empty((4, width), f32)
-    unit, weight = f32(1 / peak), f32(share)
+    unit, weight, lit = f32(1 / peak), f32(share), f32(whole)
     for step in range(height + 2 * _RADIUS):
         y = top + step - _RADIUS
         if 0 <= y < len(a):
-            _read_row(a[y], channel, pictures[0, _RADIUS : _RADIUS + width])
-            _read_row(b[y], channel, pictures[1, _RADIUS : _RADIUS + width])
+            read_row(a[y], channel, pictures[0, _RADIUS : _RADIUS + width])
+            read_row(b[y], channel, pictures[1, _RADIUS : _RADIUS + width])
         else:
             pictures[:] = 0
         for x in range(span):
@@ -106,23 +136,11 @@ def _filter_strip(
             contrast, noise = means[2, x] - means[0, x] ** 2, means[3, x] - offset
             # SSIM = (1 - 2 offset / light) (1 - 2 noise / texture)
             light, texture = level + offset + f32(2 * _C1), contrast + noise + f32(2 * _C2)
+            offset *= lit
             lost = (
                 f32(2) * (offset * texture + noise * (light - f32(2) * offset)) / (light * texture)
             )
             line[x] = weight * lost + (line[x] if add else f32(0))
-
-
-@inline
-def _read_row(samples: np.ndarray, channel: int, out: np.ndarray) -> None:
-    if channel == _LUMA:
-        for x in range(len(out)):
-            red, green, blue = u32(samples[3 * x]), u32(samples[3 * x + 1]), u32(samples[3 * x + 2])
-            thousandths = u32(u32(299) * red + u32(587) * green + u32(114) * blue + u32(500))
-            out[x] = np.int32(thousandths // u32(1000))
-    else:
-        own = samples[channel:]
-        for x in range(len(out)):
-            out[x] = own[3 * x]
 
 
 @inline

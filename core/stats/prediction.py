@@ -178,7 +178,7 @@ class Prediction:
 def _direction(metric: str, x: np.ndarray, scores: np.ndarray) -> int:
     """1 if higher is better. For a metric that is not ours, only the scores can tell."""
     if known := METRICS.get(metric):
-        return 1 if known.scale.best > known.scale.worst else -1
+        return 1 if known.scale.higher_is_better else -1
     return -1 if spearman(x, scores) < 0 else 1
 
 

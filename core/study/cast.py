@@ -1,11 +1,12 @@
 """Opens one scene of a study: its reference and stimuli, lined up on the same stops."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from ..camera import Camera
-from ..comparison import Comparison
+from ..comparison import Comparison, Playback
 from ..errors import InputError, PlenoscopeError
 from ..fingerprint import cameras_hash, file_hash, views_hash
 from ..formats import open_cameras, open_scene
@@ -101,10 +102,10 @@ class Cast:
             raise PlenoscopeError("It has one view, so an observer cannot move. Use passive mode.")
         return courses
 
-    def comparison(self) -> Comparison:
-        """The stimuli against the reference, under the study's names, for scoring."""
+    def comparison(self, names: Sequence[str]) -> Comparison:
+        """These stimuli against the reference, for scoring. They play as in a passive trial."""
         central, lead, track = self.spec.viewing.central, self._lead, None
-        scenes = [self.open(name) for name in self.paths]
+        scenes = [self.open(name) for name in (REFERENCE, *names)]
         if central:
             scenes = [s.central(central) if isinstance(s, LightField) else s for s in scenes]
         if not any(isinstance(scene, Views) for scene in scenes):
@@ -113,10 +114,13 @@ class Cast:
         elif not isinstance(lead, LightField):
             track = self._track
         made = Comparison(scenes[1:], scenes[0], track)
-        names = list(self.paths)[1:]
-        made.tests = [
-            replace(test, name=name) for test, name in zip(made.tests, names, strict=True)
-        ]
+        made.rename_tests(names)
+        if "passive" in self.file.study.modes:
+            route, places = self.courses["passive"].route, made.view_names
+            # A path that passes between the scored views has no video of them.
+            scored = set(route.views) <= set(places)
+            order = [places.index(route.views[stop]) for stop in route.order if scored]
+            made.playback = Playback(order, route.rate, route.size) if scored else None
         return made
 
     def version(self, name: str) -> Version:

@@ -26,19 +26,12 @@ from ..engine import Engine
 _SPARE = 200 << 20  # bytes left free for the sessions
 
 
-def cropped(frame: Frame, peak: int, size: tuple[int, int]) -> Image:
-    """The pixels that would be scored, cut to their middle."""
-    (width, height), image = size, frame.quantised(peak)
-    left, top = (image.size[0] - width) // 2, (image.size[1] - height) // 2
-    return Image(np.ascontiguousarray(image.samples[top : top + height, left : left + width]), peak)
-
-
 def picture_at(engine: Engine, version: Version, course: Course, stop: int, peak: int) -> Image:
     if course.stored and version.pictures:
         frame = Frame(version.pictures[course.route.views[stop]].image(keep=False))
     else:
         frame = engine.render(version.scene, course.cameras[stop])
-    return cropped(frame, peak, course.route.size)
+    return frame.quantised(peak).middle(course.route.size)
 
 
 def frames_folder(file: StudyFile, engine: Engine) -> Path:

@@ -14,7 +14,6 @@ from ...core.light_field import LightField
 from ...core.study.cast import Cast
 from ...core.study.route import Pose
 from ..engine import Engine
-from .clips import cropped
 
 Correction = Callable[[np.ndarray], np.ndarray]  # (H, W, 3) float32 with white at 1, in and out
 
@@ -63,4 +62,4 @@ class LiveReel:
     def draw(self, pose: Pose) -> np.ndarray:
         assert self._course.between
         frame = self._engine.render(self._scene, self._course.between(pose))
-        return self._output.packed(cropped(frame, self._peak, self._course.route.size))
+        return self._output.packed(frame.quantised(self._peak).middle(self._course.route.size))

@@ -13,6 +13,7 @@ from ...core.image import Image
 from ...core.metrics import METRICS
 from ...core.metrics.sheet import black_views
 from ...core.parallel import stream
+from ...core.progress import Progress, no_progress
 from ...core.study.cast import Cast, Version, casts_of
 from ...core.study.course import Course
 from ...core.study.folder import SessionFolder, hashes_in
@@ -22,7 +23,6 @@ from ...core.study.route import Pose, Route
 from ...core.study.study_file import StudyFile
 from ...core.toml_file import Place
 from ..engine import Engine
-from ..scoring import Progress, no_progress
 from .clips import Clip, draw_ahead, frames_folder, picture_at
 
 _BASE_MEMORY = 600 << 20  # bytes that the program takes by itself

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from . import analyse, calibrate, demo, doctor, info, render, score, study, view
+from . import analyse, calibrate, demo, doctor, info, render, score, study, view, weights
 
 app = typer.Typer(
     help="See where a light field or a Gaussian-splat reconstruction is wrong.",
@@ -22,6 +22,7 @@ for command in (
     info.info,
     render.render,
     score.score,
+    weights.weights,
     analyse.analyse,
     calibrate.calibrate,
     doctor.doctor,

@@ -1,13 +1,20 @@
 """Options and output that several commands share."""
 
+import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from ...render.scoring import Options
+
+_LOG_SECONDS = 30
 
 Backend = Annotated[str, Option(metavar="auto|cpu|gl|cuda", help="What draws splats.")]
 Antialiased = Annotated[
@@ -26,6 +33,13 @@ Mask = Annotated[
 ColorFit = Annotated[
     str,
     Option(metavar="none|global|view", help="Fit each test's colours to the reference's first."),
+]
+Display = Annotated[
+    str | None,
+    Option(metavar="PROFILE", help="The calibrated display that cvvdp and flip model."),
+]
+WeightsFolder = Annotated[
+    Path | None, Option(metavar="DIR", help="Take trained weights from here, with no network.")
 ]
 Monitor = Annotated[
     int | None, Option(metavar="N", min=1, help="The observer's monitor; by default, the last.")
@@ -48,6 +62,19 @@ def start_windows(screenshot: bool = False) -> ModuleType:
     return app
 
 
+def scoring_options(
+    mask: Path | None, color_fit: str, display: str | None, weights: Path | None
+) -> "Options":
+    from ...core.display import DisplayProfile, profile_path
+    from ...core.metrics.weights import FOLDER
+    from ...render.scoring import Options
+
+    if weights:
+        os.environ[FOLDER] = str(weights)  # helper processes inherit it
+    profile = DisplayProfile.load(profile_path(display)) if display else None
+    return Options(mask, color_fit.lower(), profile)
+
+
 def tell(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
@@ -55,23 +82,34 @@ def tell(notes: Iterable[str]) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on a terminal, and one line a stage in a log."""
+    """A bar on a terminal; in a log, a line for each stage and then two a minute."""
+    from ...core.progress import Pace
+
+    pace = Pace()
     if not sys.stderr.isatty():
-        seen: set[str] = set()
+        seen: dict[str, float] = {}
 
         def log(stage: str, done: int, total: int) -> None:
+            left, now = pace.remaining(stage, done, total), time.monotonic()
             if stage not in seen and total > 1:
-                seen.add(stage)
+                seen[stage] = now
                 print(f"{stage}...", file=sys.stderr)
+            elif left and now - seen.get(stage, now) > _LOG_SECONDS:
+                seen[stage] = now
+                print(f"{stage}: {done / total:.0%}, {left}", file=sys.stderr)
 
         yield log
         return
 
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress, TextColumn
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total
-        )
+    columns = *Progress.get_default_columns()[:-1], TextColumn("{task.fields[left]}")
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None, left="")
+
+        def draw(stage: str, done: int, total: int) -> None:
+            left = pace.remaining(stage, done, total)
+            bar.update(task, description=stage, completed=done, total=total, left=left)
+
+        yield draw

@@ -2,14 +2,19 @@
 
 import importlib
 import platform
-from importlib import metadata, util
+from importlib import metadata
 
-_EXTRAS = {"cuda": ("torch", "gsplat")}
+_EXTRAS = {
+    "metrics": ("torch", "pyiqa", "piq", "cvvdp"),
+    "cuda": ("torch", "gsplat"),
+    "cluster": ("distributed",),
+}
 
 
 def doctor() -> None:
     """Report the GL renderer, the back ends and the extras on this machine."""
     from ...core.cache import CACHE
+    from ...core.metrics.needs import installed_version
     from ...core.parallel import CORES
     from ...render import Engine, context
     from ...render.splats import cuda
@@ -39,7 +44,7 @@ def doctor() -> None:
         "Default back end": Engine().backend,
     }
     for extra, packages in _EXTRAS.items():
-        versions = [f"{name} {metadata.version(name)}" for name in packages if util.find_spec(name)]
+        versions = [f"{name} {found}" for name in packages if (found := installed_version(name))]
         missing = f'not installed; in the project\'s folder, run: pip install ".[{extra}]"'
         facts[f"Extra [{extra}]"] = (
             ", ".join(versions) if len(versions) == len(packages) else missing

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .common import Central, tell
+from .common import Central, progress_bar, tell
 
 
 def info(
@@ -14,12 +14,16 @@ def info(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     central: Central = None,
 ) -> None:
-    """Say what a scene is, and what was assumed to open it."""
-    from ...core import open_scene
+    """Say what a scene is, how much detail it has, and what was assumed to open it."""
+    from ...core import Views, open_scene
+    from ...core.metrics.information import information
 
     opened = open_scene(scene, central)
     facts = opened.describe()
     tell(opened.notes)
+    if isinstance(opened, Views):
+        with progress_bar() as progress:
+            facts |= information(opened, progress)
     if as_json:
         print(json.dumps(facts | {"notes": opened.notes}, indent=2))
         return

@@ -1,69 +1,106 @@
 """`plenoscope score`."""
 
-from collections.abc import Iterator
+import textwrap
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from .common import Antialiased, Backend, Cameras, Central, ColorFit, Mask, progress_bar, tell
+from . import common
+from .common import Antialiased, Backend, Cameras, Central, ColorFit, Display, Mask, WeightsFolder
 
 
 def score(
-    tests: Annotated[list[Path], Argument(metavar="TEST... | STUDY.toml")],
-    out: Annotated[Path, Option(metavar="DIR", help="Where the CSV files and the report go.")],
+    tests: Annotated[
+        list[Path] | None, Argument(metavar="TEST... | STUDY.toml | stimuli.csv")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the CSV files and the report go.")
+    ] = None,
     ref: Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")] = None,
     cameras: Cameras = None,
-    metric: Annotated[
-        str, Option(metavar="A,B", help="psnr, psnr-y, psnr-ycbcr, ssim, ssim-rgb.")
-    ] = "psnr,ssim",
+    metric: Annotated[str, Option(metavar="A,B", help="See --list.")] = "psnr,ssim",
     pool: Annotated[
-        str, Option(metavar="A,B", help="mean, worst-X, minkowski-P.")
-    ] = "mean,worst-10,minkowski-3",
+        str, Option(metavar="A,B", help="mean, worst-X, minkowski-P; video for vmaf and cvvdp.")
+    ] = "mean,worst-10,minkowski-3,video",
     mask: Mask = None,
     color_fit: ColorFit = "none",
+    display: Display = None,
     central: Central = None,
     backend: Backend = "auto",
     antialiased: Antialiased = False,
+    weights: WeightsFolder = None,
+    memory: Annotated[
+        float | None,
+        Option(metavar="GB", min=0.1, max=1e6, help="For the metrics; by default, half of all."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Have this Dask scheduler's workers score.")
+    ] = None,
+    rescore: Annotated[bool, Option("--rescore", help="Use no score from the cache.")] = False,
+    listing: Annotated[bool, Option("--list", help="Describe the metrics, and exit.")] = False,
 ) -> None:
     """Score every view of each test against a reference, and write CSV files and a report."""
-    from ...core.comparison import Comparison
     from ...core.errors import PlenoscopeError
     from ...core.files import check_writable
+    from ...core.lineup import lineups
     from ...core.metrics import find_metrics
     from ...core.metrics.pooling import Pooling
     from ...render import Engine
-    from ...render.scoring import Options, Scorer
-    from ..report import Results, write_results
-    from ..report.tables import summary
+    from ...render.scoring.tasks import Means
+    from ..report.benchmark import Benchmark
 
+    options = common.scoring_options(mask, color_fit, display, weights)
+    if listing:
+        _list_metrics()
+        return
+    if not (tests and out):
+        raise PlenoscopeError("Give the tests, a study or a stimuli.csv, and --out DIR.")
     metrics = find_metrics(metric.split(","))
     poolings = list(dict.fromkeys(map(Pooling.parse, pool.strip(", ").split(","))))
-    engine, options = Engine(backend), Options(mask, color_fit.lower())
-    if ref:
-        scenes = [("", Comparison.open(tests, ref, cameras, central, antialiased))]
-    elif len(tests) == 1 and tests[0].suffix.lower() == ".toml":
-        from ...core.study.cast import casts_of
-        from ...core.study.study_file import StudyFile
-
-        if cameras or central or antialiased:
-            raise PlenoscopeError("A study sets cameras, central and antialiased in its own file.")
-        casts = casts_of(StudyFile(tests[0])).items()
-        scenes = ((name, cast.comparison()) for name, cast in casts if not cast.spec.training)
-    else:
-        raise PlenoscopeError("Add --ref REFERENCE, or give one study file.")
+    scenes = lineups(tests, ref, cameras, central, antialiased)
+    if not (scenes[0].reference or scenes[0].study) and any(m.needs.reference for m in metrics):
+        raise PlenoscopeError("Add --ref REFERENCE, or give one study file or stimuli.csv.")
     check_writable(out)
-    printed = []
+    means = Means(memory=int(memory * 1e9) if memory else None)
+    benchmark = Benchmark(metrics, poolings, Engine(backend), options, means, rescore)
+    with ExitStack() as stack:
+        if scheduler:
+            from ...render.scoring.cluster import connected
 
-    def scored() -> Iterator[Results]:
-        for name, comparison in scenes:
-            scorer = Scorer(comparison, engine, options)
-            tell(comparison.notes)
-            with progress_bar() as progress:
-                results = Results(scorer, scorer.score_all(metrics, progress), poolings, name)
-            tell(results.caveats())
-            printed.append(f"{name}\n{summary(results)}".lstrip())
-            yield results
+            benchmark.client = stack.enter_context(connected(scheduler))
+        benchmark.run(scenes, stack.enter_context(common.progress_bar()), common.tell)
+    report = benchmark.report.write(out, several=len(scenes) > 1)
+    print(*benchmark.summaries, f"Report: {report}", sep="\n\n")
+    if failures := benchmark.report.failures:
+        raise PlenoscopeError("\n  ".join(["All is scored and written but for:", *failures]))
 
-    report = write_results(scored(), out)
-    print(*printed, f"Report: {report}", sep="\n\n")
+
+def _list_metrics() -> None:
+    from ...core.metrics import METRICS
+
+    def entry(name: str, *lines: str) -> None:
+        for i, line in enumerate(lines):
+            start = f"{name if i == 0 else '':<12}"
+            print(textwrap.fill(line, 100, initial_indent=start, subsequent_indent=" " * 12))
+
+    for metric in METRICS.values():
+        needs, direction = metric.needs, "higher" if metric.scale.higher_is_better else "lower"
+        wants = [
+            "a reference" if needs.reference else "no reference",
+            *[f"{needs.side} pixels a side"] * (needs.side > 1),
+            *needs.packages,
+            *map(str, needs.weights),
+        ]
+        gives = ["heatmap"] * bool(metric.map) + ["video score"] * bool(metric.video)
+        if missing := needs.missing_packages:
+            state = f"Not ready: {', '.join(missing)} is missing. {needs.remedy}"
+        elif needs.missing_weights:
+            state = f"Not ready: it lacks weights. `plenoscope weights {metric.name}` fetches them."
+        else:
+            state = "Ready."
+        facts = "; ".join([f"{direction} is better", *gives, f"needs {', '.join(wants)}."])
+        entry(metric.name, metric.definition, facts[0].upper() + facts[1:], state)
+    for name, cause in METRICS.broken.items():
+        entry(name, f"Not ready: {cause}")

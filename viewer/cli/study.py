@@ -36,7 +36,8 @@ def new(
     """Write a commented study file for a folder of stimuli or a stimuli.csv."""
     from ...core.errors import InputError
     from ...core.files import write_bytes
-    from ...core.study.draft import find_scenes, study_text
+    from ...core.study.draft import study_text
+    from ...core.study.finding import find_scenes
 
     if out.exists():
         raise InputError(out, "exists already. Choose another name with --out.")

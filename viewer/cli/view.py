@@ -5,7 +5,19 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from .common import Antialiased, Backend, Cameras, Central, ColorFit, Mask, start_windows, tell
+from .common import (
+    Antialiased,
+    Backend,
+    Cameras,
+    Central,
+    ColorFit,
+    Display,
+    Mask,
+    WeightsFolder,
+    scoring_options,
+    start_windows,
+    tell,
+)
 
 
 def view(
@@ -24,6 +36,8 @@ def view(
     cameras: Cameras = None,
     mask: Mask = None,
     color_fit: ColorFit = "none",
+    display: Display = None,
+    weights: WeightsFolder = None,
     central: Central = None,
     backend: Backend = "auto",
     antialiased: Antialiased = False,
@@ -34,10 +48,9 @@ def view(
     from ...core.metrics import find_metrics
     from ...render import Engine
     from ...render.export import protect_inputs
-    from ...render.scoring import Options, Scorer
     from ..window.sources import Sources
 
-    chosen, options = find_metrics([metric])[0], Options(mask, color_fit.lower())
+    chosen, options = find_metrics([metric])[0], scoring_options(mask, color_fit, display, weights)
     sources = Sources(tuple(tests or ()), ref, cameras, central, antialiased)
     comparison = sources.open()
     tell(comparison.notes if comparison else ())
@@ -46,10 +59,10 @@ def view(
             raise PlenoscopeError(f"{screenshot}: a screenshot's name must end in .png or .jpg.")
         protect_inputs(screenshot, [e.scene for e in comparison.entries] if comparison else [])
     app = start_windows(bool(screenshot))
-    from ..window.workspace import Settings
+    from ..window.workspace import Settings, window_scorer
 
     engine = Engine(backend)
-    scorer = Scorer(comparison, engine, options) if comparison else None
+    scorer = window_scorer(comparison, engine, options) if comparison else None
     window = app.open_window(
         sources, scorer, engine, Settings(chosen, layout=layout, layer="heatmap"), demo_study
     )

@@ -1,6 +1,6 @@
 """What `score` leaves behind: CSV files and a self-contained HTML page for each scene."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.files import file_stem, write_bytes
@@ -10,23 +10,37 @@ from .page import report_page
 from .results import Results
 from .templates import render_page
 
-__all__ = ["Results", "write_results"]
+__all__ = ["Report", "Results"]
 
 
-def write_results(scenes: Iterable[Results], folder: Path) -> Path:
-    """Returns the report's path. All are made before any is written, so they belong together."""
-    views, pooled, pages = [], [], {}
-    for results in scenes:
-        views += tables.view_rows(results)
-        pooled += tables.pooled_rows(results)
-        pages[results.scene] = report_page(results)
-    files = {"report.html": next(iter(pages.values()))}
-    if len(pages) > 1:
-        links = {name: f"scenes/{i}-{file_stem(name)}.html" for i, name in enumerate(pages, 1)}
-        files = {links[name]: page for name, page in pages.items()}
-        files["report.html"] = render_page("scenes.html", links=links)
-    write_table(folder / "views.csv", tables.VIEWS, views)
-    write_table(folder / "pooled.csv", tables.POOLED, pooled)
-    for name, page in files.items():
-        write_bytes(folder / name, page.encode(errors="replace"))
-    return folder / "report.html"
+class Report:
+    """Gathers the scenes one by one, so that only one is open at a time."""
+
+    def __init__(self) -> None:
+        self.failures: list[str] = []
+        self._views: list[tables.Row] = []
+        self._pooled: list[tables.Row] = []
+        self._pages: dict[str, str] = {}
+
+    def add(self, results: Results, failures: Sequence[str] = ()) -> None:
+        """`failures` are shown on its page beside its own."""
+        self._views += tables.view_rows(results)
+        self._pooled += tables.pooled_rows(results)
+        self._pages[results.scene] = report_page(results, [*failures, *results.failures()])
+
+    def add_absent(self, scene: str, stimulus: str, metric: str, pooling: str, cause: str) -> None:
+        self._pooled.append(tables.absent_row(scene, stimulus, metric, pooling, cause))
+
+    def write(self, folder: Path, several: bool = False) -> Path:
+        """Returns the report's path. All is made before any is written, so it belongs together."""
+        files = {"report.html": next(iter(self._pages.values()))}
+        if several:
+            names = enumerate(self._pages, 1)
+            links = {name: f"scenes/{i}-{file_stem(name)}.html" for i, name in names}
+            files = {links[name]: page for name, page in self._pages.items()}
+            files["report.html"] = render_page("scenes.html", links=links, failures=self.failures)
+        write_table(folder / "views.csv", tables.VIEWS, self._views)
+        write_table(folder / "pooled.csv", tables.POOLED, self._pooled)
+        for name, page in files.items():
+            write_bytes(folder / name, page.encode(errors="replace"))
+        return folder / "report.html"

@@ -1,11 +1,14 @@
 """The HTML report: gathers what its template shows."""
 
 import base64
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
+from ...core.errors import PlenoscopeError
 from ...core.image import Image, encode_image
 from ...core.metrics import Metric
 from ...core.parallel import stream
@@ -21,24 +24,22 @@ _PICTURE_WIDTH = 720  # pixels
 _DETAIL_WIDTH = 360
 
 
-def report_page(results: Results) -> str:
+def report_page(results: Results, failures: Sequence[str]) -> str:
     comparison, sheet = results.comparison, results.sheet
-    lead = sheet.metrics[0]
-    wanted = [
-        (t, view)
-        for t in range(len(comparison.tests))
-        for view in sheet.worst(t, lead)[:_WORST_SHOWN]
-    ]
-    worst = list(stream(lambda where: _worst_view(results, lead, *where), wanted))
+    wanted = _wanted_pictures(results)
+    results.scorer.keep_maps(wanted)
+    worst = [one for one in stream(lambda where: _worst_view(results, *where), wanted) if one]
     tests = [
         {
             "index": test,
             "entry": entry,
             "colour": test_colour(test),
             "maps": [_map(results, test, metric) for metric in sheet.metrics],
-            "worst": [one for one in worst if one["test"] == test],
+            "worst": [one for one in own if one["metric"] is own[0]["metric"]],
+            "others": [one for one in own if one["metric"] is not own[0]["metric"]],
         }
         for test, entry in enumerate(comparison.tests)
+        for own in [[one for one in worst if one["test"] == test]]
     ]
     return render_page(
         "report.html",
@@ -46,12 +47,25 @@ def report_page(results: Results) -> str:
         comparison=comparison,
         sheet=sheet,
         options=results.scorer.options,
-        lead=lead,
+        failures=failures,
         tests=tests,
         layout=view_map(comparison),
         plots=[plot for metric in sheet.metrics if (plot := _plot(results, metric))],
         ramp=", ".join(heat_colours(np.linspace(0, 1, 17), (0, 1))),
     )
+
+
+def _wanted_pictures(results: Results) -> list[tuple[Metric, int, int]]:
+    """The first metric's worst views, and each other metric's heatmap at its own worst."""
+    wanted, sheet = [], results.sheet
+    for test in range(len(results.comparison.tests)):
+        ranked = [
+            (metric, views) for metric in sheet.metrics if (views := sheet.worst(test, metric))
+        ]
+        for i, (metric, views) in enumerate(ranked):
+            shown = bool(metric.map) if i else _WORST_SHOWN
+            wanted += [(metric, test, view) for view in views[:shown]]
+    return wanted
 
 
 def _map(results: Results, test: int, metric: Metric) -> dict[str, Any]:
@@ -82,32 +96,42 @@ def _plot(results: Results, metric: Metric) -> dict[str, Any] | None:
     return {"metric": metric, "limits": limits, "lines": lines}
 
 
-def _worst_view(results: Results, metric: Metric, test: int, view: int) -> dict[str, Any]:
-    shot = Photographer(results.scorer).shoot(
-        Request(test, metric, view, layer="heatmap", boxed=True)
-    )
-    assert shot.test and shot.shown is not None and shot.shown_reference is not None
+def _worst_view(results: Results, metric: Metric, test: int, view: int) -> dict[str, Any] | None:
+    try:
+        request = Request(test, metric, view, layer="heatmap", boxed=True)
+        shot = Photographer(results.scorer).finish(request)
+    except PlenoscopeError:  # the scores matter more than a picture of them
+        return None
+    assert shot.test and shot.shown is not None
     (width, height), own = shot.size, for_display(shot.test)
     x, y, w, h = box = shot.box or (0, 0, width, height)
+    details = {"Reference": shot.shown_reference, "Test": own}
     return {
+        "metric": metric,
+        "heat": shot.heat,
         "test": test,
         "view": view,
         "score": results.sheet.of(test, metric)[view],
         "box": box,
         "shares": (100 * x / width, 100 * y / height, 100 * w / width, 100 * h / height),
-        "picture": _embedded(own, _PICTURE_WIDTH),
-        "heatmap": _embedded(shot.shown, _PICTURE_WIDTH),
-        "details": [
-            _embedded(p[y : y + h, x : x + w], _DETAIL_WIDTH, ".png")
-            for p in (shot.shown_reference, own)
-        ],
+        # Made when the page asks, since it shows only some of them for most metrics.
+        "picture": partial(_embedded, _reduced(own, _PICTURE_WIDTH)),
+        "heatmap": _embedded(_reduced(shot.shown, _PICTURE_WIDTH)),
+        "details": {
+            name: partial(_embedded, _reduced(pixels[y : y + h, x : x + w], _DETAIL_WIDTH), ".png")
+            for name, pixels in details.items()
+            if pixels is not None
+        },
     }
 
 
-def _embedded(pixels: np.ndarray, most: int, suffix: str = ".jpeg") -> str:
+def _reduced(pixels: np.ndarray, most: int) -> np.ndarray:
+    scale = min(1, most / max(pixels.shape[:2]))
+    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def _embedded(pixels: np.ndarray, suffix: str = ".jpeg") -> str:
     """A data address. Details are PNG, so that the only artefacts in them are the test's."""
-    if (scale := most / max(pixels.shape[:2])) < 1:
-        size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
-        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     content = base64.b64encode(encode_image(Image(pixels, 255), suffix)).decode()
     return f"data:image/{suffix[1:]};base64,{content}"

@@ -107,11 +107,16 @@ def compare_actions(workspace: Workspace) -> list[Action | None]:
             lambda: workspace.comparison and test < len(workspace.comparison.tests),
         )
 
+    def measurable() -> bool:
+        return workspace.can_score
+
     def next_metric() -> None:
-        metrics = list(METRICS.values())
-        workspace.change(
-            metric=metrics[(metrics.index(workspace.settings.metric) + 1) % len(metrics)]
+        metrics, own = (
+            [metric for metric in METRICS.values() if not metric.slow],
+            workspace.settings,
         )
+        place = metrics.index(own.metric) + 1 if own.metric in metrics else 0
+        workspace.change(metric=metrics[place % len(metrics)])
 
     return [
         _switch(
@@ -119,15 +124,17 @@ def compare_actions(workspace: Workspace) -> list[Action | None]:
         ),
         _switch(workspace, "Wipe", "V", scorable, "Wipe", layout=("wipe", "single")),
         None,
-        _switch(workspace, "Heatmap", "H", scorable, "Heatmap", layer=("heatmap", "picture")),
+        _switch(workspace, "Heatmap", "H", measurable, "Heatmap", layer=("heatmap", "picture")),
         _switch(
             workspace, "Difference", "X", scorable, "Difference", layer=("difference", "picture")
         ),
-        _switch(workspace, "Auto range", "T", scorable, "Auto range", auto_range=(True, False)),
-        Action("Next metric", "M", next_metric, scorable),
+        _switch(workspace, "Auto range", "T", measurable, "Auto range", auto_range=(True, False)),
+        Action("Next quick metric", "M", next_metric, scorable),
+        Action("Stop scoring", "Esc", workspace.stop_scoring, measurable),
+        Action("Resume scoring", "Shift+Esc", workspace.resume_scoring, measurable),
         None,
-        Action("Next worst view", "N", workspace.next_worst, scorable, tool="Next worst"),
-        Action("Previous worst view", "P", lambda: workspace.next_worst(-1), scorable),
+        Action("Next worst view", "N", workspace.next_worst, measurable, tool="Next worst"),
+        Action("Previous worst view", "P", lambda: workspace.next_worst(-1), measurable),
         None,
         *map(pick, range(9)),
     ]

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from ...core.camera import Camera
-from ...core.metrics.metric import Scale
+from ...core.metrics import Scale
 from ...render.overlay import DIFFERENCE_GAIN, GREYS, RAMP, Limits
 from ...render.shots import Shot
 from . import theme
@@ -46,10 +46,11 @@ def scale_ticks(scale: Scale, limits: Limits) -> list[str]:
     return [scale.format(value) for value in values]
 
 
-def draw_legend(painter: QPainter, area: QRectF, shot: Shot, title: str) -> None:
+def draw_legend(painter: QPainter, area: QRectF, shot: Shot, options: str) -> None:
     ramp = GREYS
-    if shot.layer == "heatmap":
-        ramp, ticks = RAMP, scale_ticks(shot.request.metric.scale, shot.limits)
+    if shot.layer == "heatmap" and shot.heat:
+        ramp, ticks = RAMP, scale_ticks(shot.heat.scale, shot.limits)
+        title = ", ".join(filter(None, [shot.heat.map, options])) + _excuse(shot)
         title += " (auto range)" * shot.request.auto_range
     elif shot.layer == "difference" and shot.test:
         title, ticks = (
@@ -72,6 +73,19 @@ def draw_legend(painter: QPainter, area: QRectF, shot: Shot, title: str) -> None
     inner = plate.adjusted(9, 5, -9, -4)
     theme.draw_text(painter, QRectF(inner.x(), inner.y(), inner.width(), line), title)
     theme.draw_scale(painter, inner.adjusted(0, line + 4, 0, 0), ticks, ramp)
+
+
+def _excuse(shot: Shot) -> str:
+    """Why the heatmap is not the chosen metric's."""
+    metric = shot.request.metric
+    if shot.heat is metric:
+        return ""
+    if not metric.map:
+        return f", as {metric.label} has no map"
+    waiting = shot.is_pending or shot.request.draft
+    return (
+        f", until {metric.label} is measured" if waiting else f", as {metric.label} has none here"
+    )
 
 
 def box_area(picture: QRectF, shot: Shot) -> QRectF:

@@ -30,6 +30,10 @@ def start_qt() -> QApplication:
     # The GUI thread needs the GIL many times a paint, and waits this long for it each time.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # or every full collection walks all of Qt and Numba while it waits
+    # pyiqa brings OpenCV's other wheel, which points these at a Qt of its own when imported.
+    for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
+        if "cv2" in Path(os.environ.get(name, "")).parts:
+            del os.environ[name]
     qInstallMessageHandler(_explain_failure)
     app = QApplication(["plenoscope", *([] if has_display() else ["-platform", "offscreen"])])
     # With no display, Qt warns of each window hint that it has no use for.

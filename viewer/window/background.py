@@ -13,6 +13,7 @@ from ...core.disparity import cell_at, disparity_map
 from ...core.errors import InputError
 from ...core.light_field import LightField
 from ...core.metrics import Metric
+from ...core.metrics.apart import Terms
 from ...core.metrics.sheet import ScoreSheet, ViewScores
 from ...render.scoring import Scorer
 from .workers import Job, Worker
@@ -36,7 +37,8 @@ class Background(QObject):
         self._worker = Worker("scores", self._fail)
         self._idle = threading.Event()
         self._idle.set()
-        self.stopped = False  # by an error
+        self._complaints: set[int] = set()  # the tests whose failures have been told
+        self.stopped = False  # by an error, or by the user
         self._refresh = QTimer(self, singleShot=True, interval=_REFRESH_MS)
         self._refresh.timeout.connect(self.scores_changed)
 
@@ -54,18 +56,25 @@ class Background(QObject):
         self._worker.drop()
         if scorer is not self._scorer:
             self._scorer, self._sheets = scorer, {}
-        self.sheet, self.stopped = None, False
+        self.sheet, self.stopped, self._complaints = None, False, set()
         self.progressed.emit("", 0, 0)
         if scorer:
             views, rounds = _from_home_outwards(scorer.comparison), []
-            if scorer.comparison.is_scorable:
+            if scorer.can_score(metric) and scorer.comparison.has_views:
                 sheet = self.sheet = self._sheets.setdefault(metric, scorer.new_sheet([metric]))
+                sheet.reopen_failed()
                 others = [test for test in range(len(sheet.scored)) if test != first]
                 for tests in [first], [test for test in others if not sheet.scored[test].all()]:
                     if todo := [view for view in views if not sheet.scored[tests, view].all()]:
                         rounds.append((todo, tests))
             self._worker.submit(lambda job: self._work(job, scorer, metric, rounds, views))
         self.scores_changed.emit()
+
+    def stop(self) -> None:
+        self._worker.drop()
+        self.stopped = True
+        self.scores_changed.emit()
+        self.progressed.emit("", 0, 0)
 
     def close(self) -> None:
         self._refresh.stop()
@@ -90,11 +99,14 @@ class Background(QObject):
             with suppress(InputError):  # told when that view is scored, after the sound tests
                 disparity_map(field, cell_at(field, field.offset(field.home)))
             pause()
-        if rounds and not scorer.is_ready:
+        if rounds and metric.slow:
+            progress(f"Starting {metric.label}", 0, 1)
+            scorer.prepare(metric, Terms(dropped=job.dropped.is_set))
+        if rounds and not scorer.pixels.is_ready:
             scorer.fit_colours(progress)
             job.post(self.fitted.emit)
         for todo, tests in rounds:
-            for scores in scorer.scores([metric], todo, tests):
+            for scores in scorer.scores([metric], todo, tests, job.dropped.is_set, maps=True):
                 job.post(self._record, scores)
                 pause()
         for picture in (field.pictures[view] for view in views for field in fields):
@@ -107,13 +119,15 @@ class Background(QObject):
         assert self.sheet
         self.sheet.record(scores)
         self.progressed.emit("Scoring", int(self.sheet.scored.sum()), self.sheet.scored.size)
+        for cell in scores.cells.values():
+            if cell.failed and scores.test not in self._complaints:
+                self._complaints.add(scores.test)
+                self._on_error(cell.note)
         if not self._refresh.isActive():
             self._refresh.start()
 
     def _fail(self, message: str) -> None:
-        self.stopped = True
-        self.scores_changed.emit()
-        self.progressed.emit("", 0, 0)
+        self.stop()
         self._on_error(message)
 
 

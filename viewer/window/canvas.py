@@ -199,13 +199,13 @@ def _describe(shot: Shot, x: int, y: int) -> str:
             parts.append(
                 "{} {} {} {}".format(name if shot.reference else "RGB", *image.samples[y, x])
             )
-    if shot.score and not np.isnan(distortion := float(shot.score.distortion[y, x])):
-        metric = shot.request.metric
+    distortion = np.nan if shot.distortion is None else float(shot.distortion[y, x])
+    if (metric := shot.heat) and not np.isnan(distortion):
         exact = metric.scale.unbounded and distortion == 0
         value = (
             "no error" if exact else metric.scale.format(metric.scale.from_distortion(distortion))
         )
-        parts.append(f"{metric.label} {value}")
+        parts.append(f"{metric.map} {value}")
     if shot.frame and shot.frame.depth is not None and shot.frame.depth[y, x] > 0:
         parts.append(f"depth {shot.frame.depth[y, x]:.4g}")
     return "  ·  ".join(parts)

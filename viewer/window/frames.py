@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from ...core.metrics import Score
+from ...core.metrics.apart import Terms
 from ...render.shots import Photographer, Request, Shot
 from .workers import Job, Worker
 
@@ -24,6 +26,8 @@ class Frames(QObject):
         self._on_error = on_error
         # Two threads, so that a slow exact shot never delays the next move.
         self._drafts, self._exact = Worker("draft", self._fail), Worker("exact", self._fail)
+        self._slow = Worker("measure", self._fail_measuring)
+        self._measuring: Request | None = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._settle)
         self._wanted: tuple[Photographer, Request] | None = None
@@ -32,7 +36,7 @@ class Frames(QObject):
 
     @property
     def is_busy(self) -> bool:
-        return self._rest.isActive() or self.is_drawing
+        return self._rest.isActive() or self.is_drawing or self._slow.is_busy
 
     @property
     def is_drawing(self) -> bool:
@@ -42,6 +46,8 @@ class Frames(QObject):
         """`room` is the screen pixels that one of the camera's pixels takes."""
         self._wanted = photographer, request
         self.urgent.emit(True)
+        if self._measuring and not self._measuring.measures_as(request):
+            self._drop_measuring()
         if not moving or request.is_stored or not request.camera:
             self._settle()
             return
@@ -54,12 +60,21 @@ class Frames(QObject):
         self._rest.stop()
         self._drafts.drop()
         self._exact.drop()
+        self._drop_measuring()
         self.shot = self._wanted = None
         self.urgent.emit(False)
         self.arrived.emit()
 
+    def stop_measuring(self, reason: str) -> None:
+        """This viewpoint goes without its slow score."""
+        if self._measuring and self._wanted:
+            self._wanted[0].settle(self._measuring, Score.empty(reason))
+            self._drop_measuring()
+            self._settle()
+
     def close(self) -> None:
         self._rest.stop()
+        self._slow.close()
         self._drafts.close()
         self._exact.close()
 
@@ -82,10 +97,32 @@ class Frames(QObject):
             change = min(max((_DRAFT_SECONDS / shot.seconds) ** 0.25, 0.9), 1.05)
             self._share = min(max(share * change, _LEAST_SHARE), 1)
         elif serial == self._serial:
-            self.urgent.emit(False)
+            if shot.is_pending and self._wanted and not self._measuring:
+                self._measure(self._wanted[0], shot)
+            self.urgent.emit(bool(self._measuring))
         if serial > self._shown_serial:
             self._shown_serial, self.shot = serial, shot
             self.arrived.emit()
+
+    def _measure(self, photographer: Photographer, shot: Shot) -> None:
+        def work(job: Job) -> None:
+            photographer.measure(shot, Terms(urgent=True, dropped=job.dropped.is_set))
+            job.post(self._measured)
+
+        self._measuring = shot.request
+        self._slow.submit(work)
+
+    def _measured(self) -> None:
+        self._measuring = None
+        self._settle()
+
+    def _drop_measuring(self) -> None:
+        self._measuring = None
+        self._slow.drop()
+
+    def _fail_measuring(self, message: str) -> None:
+        self.stop_measuring("failed")
+        self._on_error(message)
 
     def _fail(self, message: str) -> None:
         self.shot = None  # it shows another viewpoint than the one asked for

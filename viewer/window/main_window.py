@@ -56,6 +56,7 @@ class MainWindow(QMainWindow):
         self.canvas.setFocus()
         self.canvas.probed.connect(self.status.probe.setText)
         workspace.opened.connect(self._arrange)
+        workspace.changed.connect(self._arrange)
         workspace.changed.connect(self._menu_set.refresh)
         self.player.toggled.connect(self._menu_set.refresh)
         self._arrange()
@@ -93,7 +94,7 @@ class MainWindow(QMainWindow):
         self.sidebar.setVisible(wanted)
         self._right.setVisible(many)
         self.plot.setVisible(many)
-        scorable = bool(comparison and comparison.is_scorable)
+        scorable = self.workspace.can_score
         if self.tabs.isTabVisible(0) != scorable:
             self.tabs.setTabVisible(0, scorable)
             self.tabs.setCurrentIndex(0 if scorable else 1)

@@ -91,7 +91,7 @@ class SceneList(QListWidget):
         for test in range(len(sheet.values)) if sheet else ():
             assert sheet
             partial = "" if sheet.scored[test].all() else "…"
-            self.item(test + 1).setData(
+            self.item(test + self._first_test()).setData(
                 _SCORE, metric.scale.format(sheet.pooled(test, metric)[0]) + partial
             )
 

@@ -1,5 +1,6 @@
 """The left panel: the scenes, how they are scored, the lens, and what the readers noted."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,9 +15,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ...core.display import DisplayProfile, profile_path, saved_profiles
+from ...core.errors import PlenoscopeError
 from ...core.masks import masks_beside
 from ...core.metrics import METRICS
-from ...render.scoring import COLOR_FITS, Options
+from ...render.scoring import COLOR_FITS
 from . import theme
 from .scene_list import SceneList
 from .workspace import Workspace
@@ -26,9 +29,9 @@ _MOST_NOTES = 3
 
 
 class _Form(QWidget):
-    def __init__(self, heading: str, rows: dict[str, QWidget]) -> None:
+    def __init__(self, heading: str, rows: Mapping[str, QWidget]) -> None:
         super().__init__()
-        layout = QFormLayout(self)
+        layout = self.rows = QFormLayout(self)
         layout.setContentsMargins(10, 6, 10, 6)
         layout.addRow(theme.label(heading, "heading"))
         for name, widget in rows.items():
@@ -38,38 +41,79 @@ class _Form(QWidget):
 
 class ScoringForm(_Form):
     def __init__(self, workspace: Workspace) -> None:
-        self.metric_box, self.fit_box, self.mask_box = QComboBox(), QComboBox(), QCheckBox()
-        super().__init__(
-            "Scoring",
-            {"Metric": self.metric_box, "Colour fit": self.fit_box, "Masks": self.mask_box},
-        )
+        self.metric_box, self.fit_box, self.display_box = (QComboBox() for _ in range(3))
+        self.mask_box = QCheckBox()
+        rows = {"Metric": self.metric_box, "Display": self.display_box}
+        super().__init__("Scoring", rows | {"Colour fit": self.fit_box, "Masks": self.mask_box})
         self._workspace = workspace
-        for i, metric in enumerate(METRICS.values()):
-            self.metric_box.addItem(metric.label, metric.name)
-            self.metric_box.setItemData(i, metric.definition, Qt.ItemDataRole.ToolTipRole)
+        for box in (self.metric_box, self.display_box):
+            box.setSizeAdjustPolicy(
+                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            )
+            box.setMaxVisibleItems(40)
+            box.view().setMinimumWidth(170)
+        self.metric_box.setPlaceholderText("None")
+        self.display_box.setToolTip("The display that the metric models; see Study > Calibrate")
         self.fit_box.addItems(["None", "Global", "Per view"])
         self.fit_box.setToolTip("Fit the test's colours to the reference's before scoring")
-        self.metric_box.activated.connect(
-            lambda: workspace.change(metric=METRICS[self.metric_box.currentData()])
-        )
+        self.metric_box.activated.connect(self._choose_metric)
+        self.display_box.activated.connect(self._choose_display)
         self.fit_box.activated.connect(self._apply)
         self.mask_box.clicked.connect(self._apply)
+        workspace.opened.connect(self._fill)
         workspace.changed.connect(self._show)
         workspace.failed.connect(self._show)
+        self._fill()
 
     def _folder(self) -> Path | None:
         comparison = self._workspace.comparison
         return self._workspace.options.mask or (masks_beside(comparison) if comparison else None)
 
+    def _fill(self) -> None:
+        photographer, box = self._workspace.photographer, self.metric_box
+        box.clear()
+        for metric in METRICS.values() if photographer else ():
+            if photographer and photographer.scorer.can_score(metric):
+                box.addItem(metric.label, metric.name)
+                tip = theme.tooltip(metric.definition + " It is slow." * metric.slow)
+                box.setItemData(box.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
+        self.display_box.clear()
+        own = self._workspace.options.display
+        self.display_box.addItems([*([own.name] if own else []), "Standard"])
+        for path in saved_profiles():
+            if not (own and path == profile_path(own.name)):
+                self.display_box.addItem(path.stem, str(path))
+
     def _show(self) -> None:
         workspace, folder = self._workspace, self._folder()
-        self.setVisible(bool(workspace.comparison and workspace.comparison.is_scorable))
-        self.metric_box.setCurrentIndex(self.metric_box.findData(workspace.settings.metric.name))
+        metric, compared = workspace.settings.metric, workspace.comparison
+        self.setVisible(bool(compared))
+        self.rows.setRowVisible(
+            self.display_box, workspace.can_score and bool(metric.needs.display)
+        )
+        for widget in (self.fit_box, self.mask_box):
+            self.rows.setRowVisible(widget, bool(compared and compared.is_scorable))
+        self.metric_box.setCurrentIndex(self.metric_box.findData(metric.name))
+        self.display_box.setCurrentIndex(0)
         self.fit_box.setCurrentIndex(COLOR_FITS.index(workspace.options.color_fit))
         self.mask_box.setChecked(bool(workspace.options.mask))
         self.mask_box.setText(
             f"Use {folder.name[:10]}/".replace("&", "&&") if folder else "Choose…"
         )
+
+    def _choose_metric(self) -> None:
+        first = {} if self._workspace.can_score else {"layer": "heatmap"}
+        self._workspace.change(metric=METRICS[self.metric_box.currentData()], **first)
+
+    def _choose_display(self, place: int) -> None:
+        path = self.display_box.currentData()
+        try:
+            display = DisplayProfile.load(Path(path)) if path else None
+        except PlenoscopeError as error:
+            self._workspace.failed.emit(str(error))
+            return
+        if place:  # the first is the one in use
+            self._workspace.set_options(replace(self._workspace.options, display=display))
 
     def _apply(self) -> None:
         folder = self._folder() if self.mask_box.isChecked() else None
@@ -77,7 +121,8 @@ class ScoringForm(_Form):
             chosen = QFileDialog.getExistingDirectory(self, "Folder of masks")
             folder = Path(chosen) if chosen else None
             self.mask_box.setChecked(bool(folder))
-        options = Options(folder, COLOR_FITS[self.fit_box.currentIndex()])
+        fit = COLOR_FITS[self.fit_box.currentIndex()]
+        options = replace(self._workspace.options, mask=folder, color_fit=fit)
         if options != self._workspace.options:
             self._workspace.set_options(options)
 

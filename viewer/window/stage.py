@@ -98,7 +98,7 @@ class Stage:
         if workspace.settings.layout == "wipe":
             self._paint_divider(painter, panes[-1].visible)
         if not panes[-1].is_reference:
-            annotations.draw_legend(painter, panes[-1].area, shot, workspace.score_title)
+            annotations.draw_legend(painter, panes[-1].area, shot, str(workspace.options))
         if shot.notice:
             area = panes[0].area.united(panes[-1].area)
             annotations.draw_tag(painter, area, shot.notice, _FLAG.AlignBottom, QColor("#ffd479"))
@@ -141,10 +141,12 @@ class Stage:
             parts.append("between views")
         if request.lens.aperture:
             parts.append("refocused")
-        if shot.score and not request.draft:  # a draft's score would be of other pixels
-            parts.append(
-                f"{self._workspace.score_title} {request.metric.scale.format(shot.score.value)}"
-            )
+        title = self._workspace.score_title
+        if shot.is_pending:
+            parts.append(f"{title}: measuring…")
+        elif (score := shot.score) and not request.draft:  # a draft's would be of other pixels
+            value = request.metric.scale.format(score.value)
+            parts.append(f"{title}: {score.note}" if score.note else f"{title} {value}")
         return "  ·  ".join(parts)
 
     def _image(self, is_reference: bool, pixels: np.ndarray, zoom: float) -> QImage:

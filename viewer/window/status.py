@@ -8,8 +8,10 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QStatusBar,
+    QToolButton,
 )
 
+from ...core.progress import Pace
 from ...render import context
 from . import theme
 from .workers import Worker
@@ -26,11 +28,17 @@ class StatusBar(QStatusBar):
         self.timing.setAlignment(theme.RIGHT)
         self.timing.setFixedWidth(self.fontMetrics().horizontalAdvance("0000 ms at 100%") + 16)
         self.progress = QProgressBar()
-        self.progress.setFixedSize(190, self.fontMetrics().height() + 2)
+        self.progress.setFixedSize(250, self.fontMetrics().height() + 2)
+        self.switch = QToolButton(autoRaise=True)
+        self.switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.switch.setFixedHeight(self.fontMetrics().height() + 6)
+        self.switch.clicked.connect(self._stop_or_resume)
+        self._pace = Pace()
         self.addWidget(self.probe, 1)
-        for widget in (self.progress, self.machine, self.timing):
+        for widget in (self.progress, self.switch, self.machine, self.timing):
             self.addPermanentWidget(widget)
         self.progress.hide()
+        self.switch.hide()
         workspace.told.connect(lambda text: self.showMessage(text, 5000))
         workspace.failed.connect(self.clearMessage)
         workspace.frames.arrived.connect(self._show_timing)
@@ -51,9 +59,19 @@ class StatusBar(QStatusBar):
 
     def _show_progress(self, stage: str, done: int, total: int) -> None:
         self.progress.setVisible(done < total)
-        self.progress.setFormat(f"{stage} %v of %m")
+        left = self._pace.remaining(stage, done, total)
+        self.progress.setFormat(
+            f"{stage} %v of %m{left and ', '}{left}" if total > 1 else f"{stage}…"
+        )
         self.progress.setMaximum(max(1, total))
         self.progress.setValue(done)
+        stopped = self._workspace.background.stopped and self._workspace.can_score
+        self.switch.setVisible(stopped or done < total)
+        self.switch.setText("Resume scoring" if stopped else "Stop")
+
+    def _stop_or_resume(self) -> None:
+        workspace = self._workspace
+        workspace.resume_scoring() if workspace.background.stopped else workspace.stop_scoring()
 
 
 class Banner(QFrame):

@@ -9,10 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from ...core.errors import PlenoscopeError
-
-
-class _DroppedError(Exception):
-    """Unwinds a job whose results are no longer wanted."""
+from ...core.metrics.apart import CancelledError
 
 
 class Job:
@@ -25,7 +22,7 @@ class Job:
     def check(self) -> None:
         """End the job here if it was dropped."""
         if self.dropped.is_set():
-            raise _DroppedError
+            raise CancelledError
 
     def post(self, receiver: Callable[..., Any], *arguments: Any) -> None:
         """Call `receiver` on the GUI thread, unless the job is dropped by then."""
@@ -72,7 +69,7 @@ class Worker(QObject):
         message = ""
         try:
             work(job)
-        except _DroppedError:
+        except CancelledError:
             return
         except PlenoscopeError as error:
             message = str(error)

@@ -9,12 +9,14 @@ from ...core.cache import CACHE
 from ...core.comparison import Comparison
 from ...core.light_field import LightField
 from ...core.metrics import METRICS, Metric
+from ...core.metrics.apart import HELPERS
 from ...core.metrics.sheet import ScoreSheet
 from ...core.navigation import GridNavigator, Navigator, navigator_for
 from ...core.rays import PINHOLE, Lens, disparity_under
 from ...render.engine import Engine
 from ...render.overlay import Limits
 from ...render.scoring import Options, Scorer
+from ...render.scoring.tasks import Means
 from ...render.shots import Photographer, Request, Shot
 from .background import Background
 from .frames import Frames
@@ -85,6 +87,10 @@ class Workspace(QObject):
         return any(job.is_busy for job in jobs) or self.background.is_scoring
 
     @property
+    def can_score(self) -> bool:
+        return bool(self.photographer and self.photographer.scorer.can_score(self.settings.metric))
+
+    @property
     def is_ranked(self) -> bool:
         """Whether every view of the current test has its score."""
         return bool(self.sheet and self.sheet.scored[self.settings.test].all())
@@ -109,11 +115,11 @@ class Workspace(QObject):
     def open(self, sources: Sources) -> None:
         """In the background. If that fails, what is open stays open."""
         same_reference = sources.reference and sources.reference == self.sources.reference
-        options = self.options if same_reference else Options()
+        options = self.options if same_reference else Options(display=self.options.display)
 
         def work(job: Job) -> None:
             comparison = sources.open()
-            scorer = Scorer(comparison, self.engine, options) if comparison else None
+            scorer = window_scorer(comparison, self.engine, options) if comparison else None
             job.post(self.adopt, sources, scorer, prepare_navigator(scorer, self.viewport))
 
         self.told.emit("Opening…")
@@ -132,7 +138,9 @@ class Workspace(QObject):
             self.settings, test=test, lens=PINHOLE, reference=False, slices=False
         )
         if not (scorer and scorer.comparison.is_scorable):
-            self.settings = replace(self.settings, layout="single", layer="picture")
+            self.settings = replace(self.settings, layout="single")
+        if not (scorer and scorer.can_score(self.settings.metric)):
+            self.settings = replace(self.settings, layer="picture")
         self._focuser.drop()
         self.told.emit("")
         self._use(scorer)
@@ -140,7 +148,7 @@ class Workspace(QObject):
     def set_options(self, options: Options) -> None:
         if comparison := self.comparison:
             self._loader.submit(
-                lambda job: job.post(self._use, Scorer(comparison, self.engine, options))
+                lambda job: job.post(self._use, window_scorer(comparison, self.engine, options))
             )
 
     def _use(self, scorer: Scorer | None) -> None:
@@ -159,11 +167,26 @@ class Workspace(QObject):
         if self.settings == before:
             return
         metric, test = self.settings.metric, self.settings.test
+        if changes.keys() & {"metric", "test", "layer", "auto_range", "lens"}:
+            self.redraw(moving="lens" in changes)  # first, so that the other views wait for it
         if (metric, test) != (before.metric, before.test) and self.photographer:
             self.background.start(self.photographer.scorer, metric, test)
         self.changed.emit()
-        if changes.keys() & {"metric", "test", "layer", "auto_range", "lens"}:
-            self.redraw(moving="lens" in changes)
+
+    def stop_scoring(self) -> None:
+        self.frames.stop_measuring("stopped")
+        self.background.stop()
+        self.changed.emit()
+
+    def resume_scoring(self) -> None:
+        """Also tries again what has failed."""
+        if self.photographer:
+            self.photographer.forget_scores()
+            self.redraw()
+            self.background.start(
+                self.photographer.scorer, self.settings.metric, self.settings.test
+            )
+            self.changed.emit()
 
     def redraw(self, moving: bool = False) -> None:
         if not (self.photographer and self.navigator):
@@ -220,6 +243,12 @@ class Workspace(QObject):
     def close(self) -> None:
         for part in (self._loader, self._focuser, self.frames, self.background):
             part.close()
+        HELPERS.close()
+
+
+def window_scorer(comparison: Comparison, engine: Engine, options: Options) -> Scorer:
+    """One helper process with all the cores gives the view on screen its score soonest."""
+    return Scorer(comparison, engine, options, Means(processes=1))
 
 
 def prepare_navigator(scorer: Scorer | None, viewport: tuple[int, int]) -> Navigator | None:

@@ -7,7 +7,9 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEve
 from PySide6.QtWidgets import QWidget
 
 from ...core.metrics import Metric
-from ...render.shots import Photographer, Request
+from ...core.metrics.apart import Terms
+from ...render.overlay import for_display
+from ...render.shots import Photographer, Request, Shot
 from . import theme
 from .workers import Job, Worker
 from .workspace import Workspace
@@ -27,6 +29,8 @@ class WorstViews(QWidget):
         self._workspace = workspace
         self._thumbnails: dict[Key, QImage] = {}
         self._asked: set[Key] = set()
+        self._patient = False  # whether the job that was asked waits for slow metrics
+        self._plain: set[Key] = set()  # thumbnails whose heatmap is still to be measured
         self._shape = 2 / 3  # a thumbnail's height over its width
         self._later = QTimer(self, singleShot=True, interval=700)
         self._later.timeout.connect(self._fetch)
@@ -63,6 +67,9 @@ class WorstViews(QWidget):
         count = sum(self.tile(rank).bottom() + line <= self.height() for rank in range(_MOST))
         views = self._workspace.worst_views()[: max(2, count)]
         self.keys = [(settings.test, settings.metric, view) for view in views]
+        if self._patient and self._asked - set(self.keys):
+            self.worker.drop()  # it may be waiting for a slow metric
+            self._asked = set()
         if self._workspace.is_ranked:
             self._fetch()
         elif not self._later.isActive():  # the ranking still changes quickly
@@ -72,26 +79,40 @@ class WorstViews(QWidget):
 
     def _fetch(self) -> None:
         self._later.stop()
-        missing = [key for key in self.keys if key not in self._thumbnails]
-        if not (missing and self._workspace.photographer) or set(missing) <= self._asked:
+        missing = [key for key in self.keys if key not in self._thumbnails or key in self._plain]
+        patient = self._workspace.is_ranked and not self._workspace.background.stopped
+        asked = set(missing) <= self._asked and patient == self._patient
+        if asked or not (missing and self._workspace.photographer):
             return
-        self._asked = set(missing)
+        self._asked, self._patient = set(missing), patient
         photographer = Photographer(self._workspace.photographer.scorer)
 
         def work(job: Job) -> None:
+            def show(key: Key, shot: Shot) -> None:
+                assert shot.test and shot.shown is not None
+                # With no legend here, another metric's heatmap must not stand in.
+                pixels = shot.shown if shot.heat is key[1] else for_display(shot.test)
+                size = _THUMBNAIL, max(1, _THUMBNAIL * pixels.shape[0] // pixels.shape[1])
+                small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+                job.post(self._keep, key, small, not (shot.is_pending and key[1].map))
+
+            unmapped = []
             for key in missing:
-                shown = photographer.shoot(Request(*key, layer="heatmap")).shown
-                assert shown is not None
-                size = _THUMBNAIL, max(1, _THUMBNAIL * shown.shape[0] // shown.shape[1])
-                job.post(self._keep, key, cv2.resize(shown, size, interpolation=cv2.INTER_AREA))
+                show(key, shot := photographer.shoot(Request(*key, layer="heatmap")))
+                unmapped += [key] * bool(shot.is_pending and key[1].map)
+            for key in unmapped if patient else ():
+                request = Request(*key, layer="heatmap")
+                show(key, photographer.finish(request, Terms(dropped=job.dropped.is_set)))
 
         self.worker.drop()
         self.worker.submit(work)
 
-    def _keep(self, key: Key, pixels: np.ndarray) -> None:
+    def _keep(self, key: Key, pixels: np.ndarray, final: bool) -> None:
         if len(self._thumbnails) > 8 * _MOST:
             self._thumbnails = {k: image for k, image in self._thumbnails.items() if k in self.keys}
-        self._asked.discard(key)
+        if final:
+            self._asked.discard(key)
+        self._plain = self._plain - {key} if final else self._plain | {key}
         self._thumbnails[key] = theme.to_qimage(pixels)
         self.update()
 

@@ -1,0 +1,131 @@
+"""Metrics against pyiqa, the `lpips` package and plain NumPy; and the whole `score` command."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from common import data, median_seconds, row
+
+from plenoscope.core import open_scene
+from plenoscope.core.color import to_ycbcr
+from plenoscope.core.image import Image, read_image, write_image
+from plenoscope.core.metrics import METRICS
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import plain_metrics
+
+PYIQA_LOOP = """
+import sys, pathlib, pyiqa, torch
+metrics = [pyiqa.create_metric(name, device="cpu") for name in ("psnr", "ssim", "ms_ssim")]
+for file in sorted(pathlib.Path(sys.argv[1]).glob("*.png")):
+    pair = [pyiqa.utils.imread2tensor(f"{folder}/{file.name}")[None] for folder in sys.argv[1:]]
+    [metric(*pair).item() for metric in metrics]
+"""
+THEIR_LPIPS = """
+import sys, lpips, torch
+model = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+with torch.no_grad():
+    model(*(lpips.im2tensor(lpips.load_image(file)) for file in sys.argv[1:]))
+"""
+
+
+def degraded(picture: np.ndarray) -> np.ndarray:
+    coded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 25])[1]
+    return cv2.imdecode(coded, cv2.IMREAD_COLOR)
+
+
+def process(*arguments: object) -> tuple[float, float]:
+    """Seconds, and the peak GB of it and its children together."""
+    import psutil
+
+    started, peak = time.perf_counter(), 0
+    command = [sys.executable, "-W", "ignore", *map(str, arguments)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        while run.poll() is None:
+            try:
+                peak = max(peak, sum(p.memory_info().rss for p in (run, *run.children())))
+            except psutil.Error:
+                continue
+            time.sleep(0.03)
+    assert run.returncode == 0, command
+    return time.perf_counter() - started, peak / 1e9
+
+
+def kernels(a: Image, b: Image) -> None:
+    import pyiqa
+    import torch
+
+    def ours(*names: str, mapped: bool = False) -> None:
+        for name in names:
+            score = METRICS[name](a, b)
+            assert not mapped or score.distortion is not None
+
+    tensors = [torch.from_numpy(p.to_float()).permute(2, 0, 1)[None].contiguous() for p in (b, a)]
+    peers: dict[tuple[str, ...], tuple[str, Callable[[], object]]] = {
+        (name,): (
+            "pyiqa",
+            partial(pyiqa.create_metric(name.replace("-", "_"), device="cpu"), *tensors),
+        )
+        for name in ("ms-ssim", "gmsd")
+    }
+    plain = partial(plain_metrics.immersive, to_ycbcr(a), to_ycbcr(b), a.peak)
+    peers["iv-psnr", "iv-ssim"] = "NumPy", plain
+    row("One pair at {}x{}".format(*a.size), "ms", "with maps", "peer's ms", "times faster")
+    for names, (peer, job) in peers.items():
+        own, mapped = (median_seconds(partial(ours, *names, mapped=m), 15) for m in (False, True))
+        theirs = median_seconds(job, 3)
+        times = (f"{1000 * seconds:.1f}" for seconds in (own, mapped, theirs))
+        row(f"  {' with '.join(names)}, against {peer}", *times, f"{theirs / own:.1f}")
+
+
+def commands(folder: Path) -> None:
+    def score(test: str, reference: str, metrics: str) -> tuple[float, float]:
+        options = f"--ref={folder / reference}", f"--metric={metrics}", f"--out={folder / 'out'}"
+        return process("-m", "plenoscope.viewer.cli", "score", folder / test, *options)
+
+    def compare(title: str, peer: tuple[float, float], *arguments: str) -> None:
+        for name, (seconds, memory) in {
+            f"{title}: peer": peer,
+            "  score": score(*arguments),
+            "  score again": score(*arguments),
+        }.items():
+            row(name, f"{seconds:.2f}", f"{memory:.2f}", f"{peer[0] / seconds:.1f}")
+
+    score("large-test.png", "large.png", "psnr,ssim,ms-ssim")  # compiles the kernels
+    row("Whole commands", "s", "peak GB", "times faster")
+    peer = process("-c", PYIQA_LOOP, folder / "test", folder / "reference")
+    compare("13x13x625x434, PSNR, SSIM, MS-SSIM", peer, "test", "reference", "psnr,ssim,ms-ssim")
+    peer = process("-c", THEIR_LPIPS, folder / "large.png", folder / "large-test.png")
+    compare("LPIPS at 1920x1080", peer, "large-test.png", "large.png", "lpips")
+
+
+def main() -> None:
+    from huggingface_hub.constants import HF_HOME
+
+    warnings.simplefilter("ignore")
+    METRICS["lpips"].needs.weights[0].path()
+    shop = open_scene(data("light-fields/shop"))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ |= {"HF_HOME": HF_HOME, "XDG_CACHE_HOME": name}
+        for view, picture in enumerate(shop.pictures):
+            clean = picture.image(keep=False).middle((625, 434)).samples
+            for side, samples in ("reference", clean), ("test", degraded(clean)):
+                write_image(folder / side / f"{view // 13}_{view % 13}.png", Image(samples, 255))
+        large = cv2.resize(shop.pictures[shop.home].image().samples, (1920, 1080))
+        for file, samples in ("large.png", large), ("large-test.png", degraded(large)):
+            write_image(folder / file, Image(samples, 255))
+        commands(folder)
+        kernels(read_image(folder / "large.png"), read_image(folder / "large-test.png"))
+
+
+if __name__ == "__main__":
+    main()

@@ -101,7 +101,7 @@ class Photographer:
         stored = view is not None and request.is_stored and scorer.keys.pair(test, view)
         if not (score := self._recalled(request)):
             mask = scorer.pixels.mask(view)
-            score = measured(metric, scorer.pixels, (shot.reference, shot.test, mask), terms, True)
+            score = measured(metric, scorer.pixels, (shot.reference, shot.test, mask), terms)
             if stored and view is not None:
                 cells = {metric.name: Cell(score.value, score.note)}
                 maps = {} if score.distortion is None else {metric.name: score.distortion}

@@ -163,7 +163,7 @@ class TestCache:
 
     def test_only_what_has_changed_is_measured_again(self, run, field):
         count, first = run()
-        assert count == 9 + 3  # and the report's heatmaps
+        assert count == 9
         shutil.copytree(field, field.with_name("moved"))
         assert run() == run(test="moved/mild", ref="moved/reference") == (0, first)
         changed = field / "mild/lf_0_0.ppm"
@@ -171,16 +171,16 @@ class TestCache:
         shutil.copyfile(field / "harsh/lf_0_0.ppm", changed)
         os.utime(changed, ns=(stat.st_atime_ns, stat.st_mtime_ns))  # the same size and date
         count, second = run()
-        assert count == 1 + 1
+        assert count == 1
         assert [a == b for a, b in zip(first, second, strict=True)] == [False] + [True] * 8
-        assert run("--rescore") == (12, second)
+        assert run("--rescore") == (9, second)
 
     def test_settings_cameras_and_masks_are_part_of_the_key(self, run, field):
         write_image(field / "mask.png", image(np.ones((97, 129, 3))))
         options = [], ["--color-fit=view"], ["--color-fit=global"], ["--mask=field/mask.png"]
-        assert [run(*one)[0] for one in (*options, *options)] == [12] * 4 + [0] * 4
+        assert [run(*one)[0] for one in (*options, *options)] == [9] * 4 + [0] * 4
         write_image(field / "mask.png", image(texture(129, 97)))
-        assert run(*options[3])[0] == 12
+        assert run(*options[3])[0] == 9
 
         splats = {"test": "field/splats.ply"}
         seen = [run(**splats), run("--antialiased", **splats)]
@@ -234,7 +234,7 @@ class TestCache:
         assert process.returncode
         time.sleep(0.3)
         assert all(not h.is_running() or h.status() == psutil.STATUS_ZOMBIE for h in helpers)
-        assert 3 < run()[0] < 12
+        assert 0 < run()[0] < 9
 
 
 def test_videos_play_the_serpentine_or_the_studys_own_path(plenoscope, tmp_path):

@@ -133,6 +133,14 @@ def test_ms_ssim_and_gmsd_at_odd_sizes_and_depths(size, peak):
     assert METRICS["gmsd"](a, b).value == pytest.approx(expected, abs=1e-6)
 
 
+def test_vif_has_a_value_for_a_smooth_reference(data):
+    import cv2
+
+    small = (read_image(data / f"metrics/tid2013/{side}/I19.bmp") for side in ("ref", "dist"))
+    enlarged = (Image(cv2.resize(picture.samples, (1920, 1080)), 255) for picture in small)
+    assert 0.1 < METRICS["vif"](*enlarged).value < 0.5
+
+
 def test_ms_ssim_of_a_negative_is_zero():
     a, _ = pair((200, 200))
     assert METRICS["ms-ssim"](a, Image(255 - a.samples, 255)).value == 0

@@ -12,8 +12,8 @@ from .weights import BRISQUE, NIQE, VGG16, VGG19
 
 _PYIQA = ("pyiqa", "torch")
 _DISTANCE = Scale.linear(0, 0.8)
-_LPIPS = Needs(side=16, memory=500, packages=("lpips", "torch", "safetensors"), weights=(VGG16,))
-_BLIND = Needs(reference=False, side=32, memory=300, packages=_PYIQA)
+_LPIPS = Needs(side=16, memory=650, packages=("lpips", "torch", "safetensors"), weights=(VGG16,))
+_BLIND = Needs(reference=False, side=32, packages=_PYIQA)
 _slow = partial(Metric, slow=True)
 
 TABLE = (
@@ -102,7 +102,7 @@ TABLE = (
         SIMILARITY,
         adapter("classic", "iw_ssim"),
         map="IW-SSIM before weighting",
-        needs=Needs(side=161, memory=700, packages=("piq", "torch")),
+        needs=Needs(side=161, memory=300, packages=("piq", "torch")),
     ),
     _slow(
         "vif",
@@ -111,7 +111,7 @@ TABLE = (
         Scale.linear(1, 0),
         adapter("classic", "vif"),
         map="VIF",
-        needs=Needs(side=72, memory=700, packages=_PYIQA),
+        needs=Needs(side=72, memory=500, packages=_PYIQA),
     ),
     _slow(
         "fsim",
@@ -139,7 +139,7 @@ TABLE = (
         _DISTANCE,
         adapter("classic", "nlpd"),
         map="NLPD",
-        needs=Needs(side=64, memory=300, packages=_PYIQA),
+        needs=Needs(side=64, memory=150, packages=_PYIQA),
     ),
     _slow(
         "lpips",
@@ -165,7 +165,7 @@ TABLE = (
         "Ding's DISTS at full size, as pyiqa computes it.",
         Scale.linear(0, 0.5),
         adapter("deep", "dists"),
-        needs=Needs(side=16, memory=2000, packages=(*_PYIQA, "dists-pytorch"), weights=(VGG16,)),
+        needs=Needs(side=16, memory=2500, packages=(*_PYIQA, "dists-pytorch"), weights=(VGG16,)),
     ),
     _slow(
         "st-lpips",
@@ -174,7 +174,7 @@ TABLE = (
         _DISTANCE,
         adapter("deep", "st_lpips"),
         map="ST-LPIPS",
-        needs=Needs(side=32, memory=1000, packages=(*_PYIQA, "stlpips-pytorch")),
+        needs=Needs(side=32, memory=1100, packages=(*_PYIQA, "stlpips-pytorch")),
     ),
     _slow(
         "deepdc",
@@ -182,7 +182,7 @@ TABLE = (
         "Zhu's distance correlation of VGG19 features at full size, as pyiqa computes it.",
         Scale.linear(0, 0.5),
         adapter("deep", "deepdc"),
-        needs=Needs(side=16, memory=2000, packages=_PYIQA, weights=(VGG19,)),
+        needs=Needs(side=16, memory=2500, packages=_PYIQA, weights=(VGG19,)),
     ),
     _slow(
         "vmaf",
@@ -200,7 +200,7 @@ TABLE = (
         Scale.linear(10, 5, 3, "JOD"),
         adapter("cvvdp", "measure"),
         map="ColorVideoVDP",
-        needs=Needs(side=16, memory=700, packages=("cvvdp", "torch"), display=viewing.of_cvvdp),
+        needs=Needs(side=16, memory=350, packages=("cvvdp", "torch"), display=viewing.of_cvvdp),
         video=adapter("cvvdp", "video"),
     ),
     _slow(

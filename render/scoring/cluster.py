@@ -97,7 +97,7 @@ class _Spelled:
     """A task with names for its metrics, and the keys that its scores will be kept under."""
 
     def __init__(self, task: Task, pairs: dict[int, str | None], metrics: dict[str, Any]) -> None:
-        self.view, self.maps, self.pairs, self.metrics = task.view, task.maps, pairs, metrics
+        self.view, self.pairs, self.metrics = task.view, pairs, metrics
         self.wanted = {test: [metric.name for metric in own] for test, own in task.wanted.items()}
 
 
@@ -136,7 +136,7 @@ def _work(sent: _Spelled, order: _Sealed) -> list[Answer]:
             )
 
     confirm()
-    task = Task(sent.view, {t: find_metrics(own) for t, own in sent.wanted.items()}, sent.maps)
+    task = Task(sent.view, {t: find_metrics(own) for t, own in sent.wanted.items()})
     threads = worker.state.nthreads
     means = Means(threads, worker.memory_manager.memory_limit)
     found = list(answers(task, pixels, means.share_out(pixels.comparison, [task] * threads)[1]))

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 Dropped = Callable[[], bool]  # true once the results are no longer wanted
 
+WORST_SHOWN = 3  # views of each test, in a report
 _FACTS = "facts"  # of a pair of pictures, beside its metrics: the level, and whether they are equal
 
 
@@ -37,6 +39,23 @@ def make_ready(metric: Metric, options: Options, terms: Terms = Terms()) -> None
         metric.needs.display(options.display)
     for weights in metric.needs.missing_weights:
         HELPERS.run(weights.path, terms)  # there, since a download in a thread cannot be stopped
+
+
+class _Worst:
+    """Strips answers of their maps, but for those of the worst views so far, which reports show."""
+
+    def __init__(self, metrics: Sequence[Metric]) -> None:
+        self._scales = {metric.name: metric.scale for metric in metrics}
+        self._seen: dict[tuple[int, str], list[float]] = defaultdict(list)
+
+    def __call__(self, answer: Answer) -> Answer:
+        maps = {}
+        for name, distortion in answer.maps.items():
+            seen = self._seen[answer.scores.test, name]
+            seen.append(own := self._scales[name].to_distortion(answer.scores.cells[name].value))
+            if sum(other > own for other in seen) < WORST_SHOWN:
+                maps[name] = distortion
+        return answer._replace(maps=maps)
 
 
 class Scorer:
@@ -102,9 +121,9 @@ class Scorer:
         views: Iterable[int],
         tests: Iterable[int],
         dropped: Dropped = lambda: False,
-        maps: bool = False,
+        all_maps: bool = False,
     ) -> Iterator[ViewScores]:
-        """First those that are known. `maps` also keeps those of the slow metrics that run."""
+        """First those that are known. Slow metrics' maps are kept for the worst views, or all."""
         for metric in metrics:
             self.prepare(metric, Terms(dropped=dropped))
         self.fit_colours()
@@ -117,19 +136,21 @@ class Scorer:
                     wanted[test] = missing
                 else:
                     yield known
-            tasks += [Task(view, wanted, maps)] if wanted else []
-        for new in self._made(tasks, dropped):
+            tasks += [Task(view, wanted)] if wanted else []
+        for new in self._made(
+            tasks, dropped, (lambda answer: answer) if all_maps else _Worst(metrics)
+        ):
             yield new._replace(cells=partly[new.test, new.view].cells | new.cells)
 
     def keep_maps(self, wanted: Iterable[tuple[Metric, int, int]]) -> None:
         """Has the slow ones among these metrics' maps, of a test at a view, made side by side."""
         tasks = [
-            Task(view, {test: [metric]}, maps=True)
+            Task(view, {test: [metric]})
             for metric, test, view in wanted
             if metric.slow and metric.map and (keys := self._keys(metric, test, view))
-            if self._rescore or not self._store.has_map(*keys)
+            if not self._store.has_map(*keys)
         ]
-        list(self._made(tasks, lambda: False))
+        list(self._made(tasks, lambda: False, lambda answer: answer))
 
     def recall(self, metric: Metric, test: int, view: int) -> Score | None:
         """A slow metric's score with its map, if both are kept. It never waits for hashing."""
@@ -186,11 +207,13 @@ class Scorer:
         level, identical = found.get(_FACTS, (math.nan, False))
         return ViewScores(view, test, level, identical, cells)
 
-    def _made(self, tasks: list[Task], dropped: Dropped) -> Iterator[ViewScores]:
+    def _made(
+        self, tasks: list[Task], dropped: Dropped, sift: Callable[[Answer], Answer]
+    ) -> Iterator[ViewScores]:
         if not tasks:
             return
         if not isinstance(self._means, Means):
-            yield from map(self.keep, self._means.answers(self, tasks))
+            yield from (self.keep(sift(answer)) for answer in self._means.answers(self, tasks))
             return
         if tasks[0].view == CLIP:  # few and long, so each gets a core of its own
             tasks = [part for task in tasks for part in task.by_test()]
@@ -199,7 +222,7 @@ class Scorer:
         terms = replace(terms, dropped=lambda: ended.is_set() or dropped())
 
         def work(task: Task) -> list[ViewScores]:
-            return [self.keep(answer) for answer in answers(task, self.pixels, terms)]
+            return [self.keep(sift(answer)) for answer in answers(task, self.pixels, terms)]
 
         for made in stream(work, tasks, workers, ended):
             yield from made

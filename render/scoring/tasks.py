@@ -30,7 +30,6 @@ _CLIP = 300  # further bytes a pixel, for the frames that a video metric remembe
 class Task(NamedTuple):
     view: int
     wanted: dict[int, list[Metric]]  # by test
-    maps: bool = False  # whether the slow metrics' maps are wanted too
 
     def by_test(self) -> "list[Task]":
         return [self._replace(wanted={test: own}) for test, own in self.wanted.items()]
@@ -38,7 +37,7 @@ class Task(NamedTuple):
 
 class Answer(NamedTuple):
     scores: ViewScores
-    maps: dict[str, np.ndarray]  # by the metrics' names
+    maps: dict[str, np.ndarray]  # of the slow metrics, by name
 
 
 @dataclass(frozen=True)
@@ -76,10 +75,9 @@ def measured(
     pixels: Pixels,
     pictures: tuple[Image | None, Image, np.ndarray | None],  # reference, test and mask
     terms: Terms,
-    with_map: bool,
 ) -> Score:
     def apart(call: Callable[[], Score]) -> Score:
-        return HELPERS.run(partial(portable, call, with_map), terms)
+        return HELPERS.run(partial(portable, call), terms)
 
     return metric(*pictures, pixels.options.display, *[apart] * metric.slow)
 
@@ -109,10 +107,9 @@ def answers(task: Task, pixels: Pixels, terms: Terms) -> Iterator[Answer]:
             continue
         cells, maps = {}, {}
         for metric in metrics:
-            with_map = task.maps and metric.slow
-            measure = partial(measured, metric, pixels, (reference, image, mask), terms, with_map)
+            measure = partial(measured, metric, pixels, (reference, image, mask), terms)
             cells[metric.name], score = _cell(measure)
-            if with_map and score and score.distortion is not None:
+            if metric.slow and score and score.distortion is not None:
                 maps[metric.name] = score.distortion
         yield Answer(ViewScores(view, test, *facts_of(reference, image, mask), cells), maps)
 
@@ -137,7 +134,7 @@ def _watched(metric: Metric, pixels: Pixels, test: int, terms: Terms) -> Score:
     call = partial(video, count=len(playback.views), rate=playback.rate)
     if not metric.slow:
         return call(pixels.clip(test))
-    return HELPERS.run(partial(portable, call, False), terms, partial(pixels.clip, test))
+    return HELPERS.run(partial(portable, call), terms, partial(pixels.clip, test))
 
 
 def _cell(measure: Callable[[], Score]) -> tuple[Cell, Score | None]:

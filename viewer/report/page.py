@@ -14,12 +14,12 @@ from ...core.metrics import Metric
 from ...core.parallel import stream
 from ...core.view_map import view_map
 from ...render.overlay import Limits, for_display
+from ...render.scoring.scorer import WORST_SHOWN
 from ...render.shots import Photographer, Request
 from ..style import OUTLINED, heat_colours, plot_heights, runs, test_colour, view_colours
 from .results import Results
 from .templates import render_page
 
-_WORST_SHOWN = 3
 _PICTURE_WIDTH = 720  # pixels
 _DETAIL_WIDTH = 360
 
@@ -63,7 +63,7 @@ def _wanted_pictures(results: Results) -> list[tuple[Metric, int, int]]:
             (metric, views) for metric in sheet.metrics if (views := sheet.worst(test, metric))
         ]
         for i, (metric, views) in enumerate(ranked):
-            shown = bool(metric.map) if i else _WORST_SHOWN
+            shown = bool(metric.map) if i else WORST_SHOWN
             wanted += [(metric, test, view) for view in views[:shown]]
     return wanted
 

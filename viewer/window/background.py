@@ -106,7 +106,7 @@ class Background(QObject):
             scorer.fit_colours(progress)
             job.post(self.fitted.emit)
         for todo, tests in rounds:
-            for scores in scorer.scores([metric], todo, tests, job.dropped.is_set, maps=True):
+            for scores in scorer.scores([metric], todo, tests, job.dropped.is_set, all_maps=True):
                 job.post(self._record, scores)
                 pause()
         for picture in (field.pictures[view] for view in views for field in fields):

@@ -45,7 +45,10 @@ class _Helper:
 
     def __init__(self) -> None:
         self.weights = os.environ.get(FOLDER)
-        variables = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        variables = {
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            "THP_MEM_ALLOC_ENABLE": "1",  # or torch spends a fifth of its time on page faults
+        }
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-W", "ignore", "-m", f"{__name__}.child"],
             stdin=subprocess.PIPE,
@@ -184,10 +187,10 @@ def _obituary(status: int) -> str:
     return f"The process that measures slow metrics {cause}."
 
 
-def portable(call: Callable[..., Score], with_map: bool, *arguments: object) -> Score:
+def portable(call: Callable[..., Score], *arguments: object) -> Score:
     """The call's score, in a form that can cross to another process."""
     score = call(*arguments)
-    return Score(score.value, score.distortion if with_map else None, score.note)
+    return Score(score.value, score.distortion, score.note)
 
 
 def explained(error: Exception) -> str:

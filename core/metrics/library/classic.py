@@ -49,6 +49,11 @@ def iw_ssim(reference: Image, test: Image) -> Score:
 def vif(reference: Image, test: Image) -> Score:
     from pyiqa.archs.vif_arch import VIF
 
+    class Steady(VIF):
+        def refparams_vecgsm(self, org: Any) -> Any:
+            """In float32 a smooth reference gets negative eigenvalues, and so no score."""
+            return super().refparams_vecgsm([band.double() for band in org])
+
     bits = []  # for each of 8 bands and 9 eigenvalues, those in the test and in the reference
 
     def watch(name: str, _: Any, __: dict[str, Any], result: Any) -> None:
@@ -67,7 +72,7 @@ def vif(reference: Image, test: Image) -> Score:
         kept, whole = densities(0), densities(1)
         return np.maximum(whole - kept, 0) / (whole + 0.5)  # half a bit keeps flat places quiet
 
-    return Score(_scored(VIF(), reference, test, watch), draw)
+    return Score(_scored(Steady(), reference, test, watch), draw)
 
 
 @full_reference(perfect=1)

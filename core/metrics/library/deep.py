@@ -6,7 +6,6 @@ from typing import Any
 from unittest.mock import patch
 
 import cv2
-import torch
 from pyiqa.archs import deepdc_arch, dists_arch, stlpips_arch
 from torch import nn
 
@@ -44,8 +43,7 @@ def st_lpips(reference: Image, test: Image) -> Score:
 
 def _distance(network: nn.Module, reference: Image, test: Image) -> float:
     with computing():
-        pair = (to_tensor(image, torch.channels_last) for image in (test, reference))
-        return network(*pair).item()
+        return network(to_tensor(test), to_tensor(reference)).item()
 
 
 def _in_place_of(name: str, features: nn.Sequential) -> Any:

@@ -48,8 +48,7 @@ def _measure(reference: Image, test: Image, black: float) -> Score:
     with computing():
         shift, spread = (torch.tensor(v, device=DEVICE)[:, None, None] for v in (_SHIFT, _SPREAD))
         pair = [
-            (black + (1 - black) * to_tensor(image, torch.channels_last) - shift) / spread
-            for image in (reference, test)
+            (black + (1 - black) * to_tensor(image) - shift) / spread for image in (reference, test)
         ]
         for depth, (stage, weights) in enumerate(stages):
             pair, distances = _through(stage, weights, pair, pooled=depth < len(stages) - 1)
@@ -74,9 +73,6 @@ def _through(
             features = features[:, :, top - first : top - first + step]
             if pooled and features.shape[2] > 1:
                 half.append(nn.functional.max_pool2d(features, 2))
-            vectors = features[0].permute(1, 2, 0)
-            units.append(
-                vectors.div_(torch.linalg.vector_norm(vectors, dim=2, keepdim=True) + 1e-10)
-            )
-        distances.append(units[0].sub_(units[1]).square_() @ weights)
+            units.append(features.div_(features.square().sum(1).sqrt_() + 1e-10)[0])
+        distances.append(torch.tensordot(weights, units[0].sub_(units[1]).square_(), 1))  # pyright: ignore
     return [torch.cat(half, 2) for half in halves if half], torch.cat(distances)

@@ -46,10 +46,9 @@ def computing(watcher: Watcher | None = None) -> Iterator[None]:
         yield
 
 
-def to_tensor(image: Image, layout: torch.memory_format = torch.contiguous_format) -> torch.Tensor:
+def to_tensor(image: Image) -> torch.Tensor:
     """(1, 3, H, W) float32, with white at 1."""
-    planes = torch.from_numpy(image.to_float()).to(DEVICE)[None].permute(0, 3, 1, 2)
-    return planes.contiguous(memory_format=layout)
+    return torch.from_numpy(image.to_float()).to(DEVICE)[None].permute(0, 3, 1, 2).contiguous()
 
 
 def to_plane(values: torch.Tensor) -> np.ndarray:
@@ -70,12 +69,24 @@ def packaged(distribution: str, file: str) -> dict[str, torch.Tensor]:
     return read_tensors(Path(str(metadata.distribution(distribution).locate_file(file))))
 
 
+class _Convolution(nn.Conv2d):
+    """3x3. On a CPU, NNPACK's Winograd transform is two to three times as fast as the default."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if input.is_cpu and self.in_channels > 3 and torch.backends.nnpack.is_available():
+            return torch._nnpack_spatial_convolution(input, self.weight, self.bias, (1, 1))  # pyright: ignore
+        return super().forward(input)
+
+
 def vgg_features(weights: Weights, stages: tuple[int, ...]) -> nn.Sequential:
     """VGG's convolutions, numbered as in torchvision. `stages` counts those of each size."""
     layers, before = [], 3
     for count, width in zip(stages, (64, 128, 256, 512, 512), strict=True):
         for _ in range(count):
-            layers += [nn.Conv2d(before, width, 3, padding=1, device="meta"), nn.ReLU(inplace=True)]
+            layers += [
+                _Convolution(before, width, 3, padding=1, device="meta"),
+                nn.ReLU(inplace=True),
+            ]
             before = width
         layers.append(nn.MaxPool2d(2))
     features, path = nn.Sequential(*layers), weights.path()
@@ -89,8 +100,7 @@ def vgg_features(weights: Weights, stages: tuple[int, ...]) -> nn.Sequential:
 
 
 def ready(network: nn.Module) -> Any:
-    """Convolutions are quickest, and copy least, with the channels last."""
-    return network.to(DEVICE).to(memory_format=torch.channels_last).eval()  # pyright: ignore
+    return network.to(DEVICE).eval()
 
 
 def damaged(path: Path) -> InputError:

@@ -25,8 +25,8 @@ import plain_metrics
 PYIQA_LOOP = """
 import sys, pathlib, pyiqa, torch
 metrics = [pyiqa.create_metric(name, device="cpu") for name in ("psnr", "ssim", "ms_ssim")]
-for file in sorted(pathlib.Path(sys.argv[1]).glob("*.png")):
-    pair = [pyiqa.utils.imread2tensor(f"{folder}/{file.name}")[None] for folder in sys.argv[1:]]
+for file in sorted(pathlib.Path(sys.argv[1]).glob("*.png"))[: int(sys.argv[3])]:
+    pair = [pyiqa.utils.imread2tensor(f"{folder}/{file.name}")[None] for folder in sys.argv[1:3]]
     [metric(*pair).item() for metric in metrics]
 """
 THEIR_LPIPS = """
@@ -101,7 +101,11 @@ def commands(folder: Path) -> None:
 
     score("large-test.png", "large.png", "psnr,ssim,ms-ssim")  # compiles the kernels
     row("Whole commands", "s", "peak GB", "times faster")
-    peer = process("-c", PYIQA_LOOP, folder / "test", folder / "reference")
+    # The loop takes minutes, so it is timed on 1 view and on 15, and carried on to 169.
+    (one, _), (more, memory) = (
+        process("-c", PYIQA_LOOP, folder / "test", folder / "reference", n) for n in (1, 15)
+    )
+    peer = one + 12 * (more - one), memory
     compare("13x13x625x434, PSNR, SSIM, MS-SSIM", peer, "test", "reference", "psnr,ssim,ms-ssim")
     peer = process("-c", THEIR_LPIPS, folder / "large.png", folder / "large-test.png")
     compare("LPIPS at 1920x1080", peer, "large-test.png", "large.png", "lpips")

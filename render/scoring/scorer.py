@@ -38,7 +38,10 @@ def make_ready(metric: Metric, options: Options, terms: Terms = Terms()) -> None
     if metric.needs.display:
         metric.needs.display(options.display)
     for weights in metric.needs.missing_weights:
-        HELPERS.run(weights.path, terms)  # there, since a download in a thread cannot be stopped
+        try:
+            HELPERS.run(weights.path, terms)  # there, as a download in a thread cannot be stopped
+        except PlenoscopeError as error:
+            raise PlenoscopeError(f"{metric.name} lacks its weights: {error}") from error
 
 
 class _Worst:

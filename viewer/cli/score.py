@@ -83,7 +83,8 @@ def _list_metrics() -> None:
     def entry(name: str, *lines: str) -> None:
         for i, line in enumerate(lines):
             start = f"{name if i == 0 else '':<12}"
-            print(textwrap.fill(line, 100, initial_indent=start, subsequent_indent=" " * 12))
+            wrapper = textwrap.TextWrapper(100, start, " " * 12, break_on_hyphens=False)
+            print(wrapper.fill(line))
 
     for metric in METRICS.values():
         needs, direction = metric.needs, "higher" if metric.scale.higher_is_better else "lower"

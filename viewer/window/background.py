@@ -13,7 +13,6 @@ from ...core.disparity import cell_at, disparity_map
 from ...core.errors import InputError
 from ...core.light_field import LightField
 from ...core.metrics import Metric
-from ...core.metrics.apart import Terms
 from ...core.metrics.sheet import ScoreSheet, ViewScores
 from ...render.scoring import Scorer
 from .workers import Job, Worker
@@ -67,6 +66,8 @@ class Background(QObject):
                 for tests in [first], [test for test in others if not sheet.scored[test].all()]:
                     if todo := [view for view in views if not sheet.scored[tests, view].all()]:
                         rounds.append((todo, tests))
+            if rounds and metric.slow:
+                self.progressed.emit(f"Starting {metric.label}", 0, 1)
             self._worker.submit(lambda job: self._work(job, scorer, metric, rounds, views))
         self.scores_changed.emit()
 
@@ -99,9 +100,6 @@ class Background(QObject):
             with suppress(InputError):  # told when that view is scored, after the sound tests
                 disparity_map(field, cell_at(field, field.offset(field.home)))
             pause()
-        if rounds and metric.slow:
-            progress(f"Starting {metric.label}", 0, 1)
-            scorer.prepare(metric, Terms(dropped=job.dropped.is_set))
         if rounds and not scorer.pixels.is_ready:
             scorer.fit_colours(progress)
             job.post(self.fitted.emit)

@@ -33,6 +33,7 @@ bench: .venv/.all | test-system
 	$(BIN)/python benchmarks/metrics.py
 	$(BIN)/python benchmarks/splats.py
 	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/window.py
+	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/formats.py
 	$(BIN)/python benchmarks/selection.py
 	$(BIN)/python benchmarks/analysis.py
 	$(BIN)/python benchmarks/coverage.py

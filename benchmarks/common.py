@@ -2,10 +2,13 @@
 
 import os
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+import psutil
 
 
 def data(path: str) -> Path:
@@ -23,6 +26,21 @@ def median_seconds(job: Callable[[], object], repeats: int) -> float:
         job()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def process(*arguments: object) -> tuple[float, float]:
+    """Seconds, and the peak GB of it and its children together."""
+    started, peak = time.perf_counter(), 0
+    command = [sys.executable, "-W", "ignore", *map(str, arguments)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        while run.poll() is None:
+            try:
+                peak = max(peak, sum(p.memory_info().rss for p in (run, *run.children())))
+            except psutil.Error:
+                continue
+            time.sleep(0.03)
+    assert run.returncode == 0, command
+    return time.perf_counter() - started, peak / 1e9
 
 
 def row(name: str, *cells: str) -> None:

@@ -1,10 +1,8 @@
 """Metrics against pyiqa, the `lpips` package and plain NumPy; and the whole `score` command."""
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import data, median_seconds, row
+from common import data, median_seconds, process, row
 
 from plenoscope.core import open_scene
 from plenoscope.core.color import to_ycbcr
@@ -40,23 +38,6 @@ with torch.no_grad():
 def degraded(picture: np.ndarray) -> np.ndarray:
     coded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 25])[1]
     return cv2.imdecode(coded, cv2.IMREAD_COLOR)
-
-
-def process(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the peak GB of it and its children together."""
-    import psutil
-
-    started, peak = time.perf_counter(), 0
-    command = [sys.executable, "-W", "ignore", *map(str, arguments)]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
-        while run.poll() is None:
-            try:
-                peak = max(peak, sum(p.memory_info().rss for p in (run, *run.children())))
-            except psutil.Error:
-                continue
-            time.sleep(0.03)
-    assert run.returncode == 0, command
-    return time.perf_counter() - started, peak / 1e9
 
 
 def kernels(a: Image, b: Image) -> None:

@@ -1,20 +1,74 @@
 """Colour conversion, and the affine fit of one picture's colours to another's."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from .image import Image
+from .image import Image, sample_type
 from .jit import kernel
 
-_LUMA = np.array([0.2126, 0.7152, 0.0722])
-# BT.709, full range, with the chroma centred on 0.
-RGB_TO_YCBCR = np.array([_LUMA, ((0, 0, 1) - _LUMA) / 1.8556, ((1, 0, 0) - _LUMA) / 1.5748])
+
+def _to_ycbcr(red: float, blue: float) -> np.ndarray:
+    luma = np.array([red, 1 - red - blue, blue])
+    return np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])
+
+
+# In full range, with the chroma centred on 0.
+_MATRICES = {"bt709": _to_ycbcr(0.2126, 0.0722), "bt601": _to_ycbcr(0.299, 0.114)}
+RGB_TO_YCBCR = _MATRICES["bt709"]
+
+
+class Coding(NamedTuple):
+    """How YCbCr planes stand for RGB."""
+
+    matrix: str  # bt709 or bt601
+    full: bool  # or in the limited range of video
+    peak: int
+
+    def __str__(self) -> str:
+        return f"BT.{self.matrix[2:]} in {'full' if self.full else 'limited'} range"
+
+    def to_rgb(self) -> np.ndarray:
+        """(3, 4) affine map from the samples to RGB with white at 1."""
+        unit = (self.peak + 1) / 256
+        spans = np.full(3, self.peak) if self.full else unit * np.array([219, 224, 224])
+        linear = np.linalg.inv(_MATRICES[self.matrix]) / spans
+        return np.column_stack([linear, -linear @ (0 if self.full else 16, 128, 128) * unit])
+
+    def image(self, planes: Sequence[np.ndarray], size: tuple[int, int], peak: int = 0) -> Image:
+        """The top left part of Y, Cb and Cr, or of Y alone. `peak` is the RGB's, if it differs."""
+        (width, height), peak, unit = size, peak or self.peak, (self.peak + 1) / 256
+        luma, *chroma = planes
+        ycbcr = np.full((3, height, width), 128 * unit, np.uint16)
+        smooth = np.full((height, width, 3), 128 * unit, np.float32)
+        for channel, plane in enumerate((luma, *chroma)):
+            down, across = (
+                round(whole / own) for whole, own in zip(luma.shape, plane.shape, strict=True)
+            )
+            repeated = widened = plane
+            if down * across > 1:
+                repeated = plane.repeat(down, 0).repeat(across, 1)
+                widened = cv2.resize(plane.astype(np.float32), None, None, across, down)
+            ycbcr[channel], smooth[..., channel] = (
+                repeated[:height, :width],
+                widened[:height, :width],
+            )
+        levels = cv2.transform(smooth, peak * self.to_rgb())
+        samples = np.rint(levels.clip(0, peak, out=levels), out=levels).astype(sample_type(peak))
+        return Image(samples, peak, ycbcr, self) if peak == self.peak else Image(samples, peak)
+
+
+def stored_planes(a: Image, b: Image) -> tuple[np.ndarray, np.ndarray] | None:
+    """Both files' own (3, H, W) YCbCr, if they hold it in one coding."""
+    if a.ycbcr is None or b.ycbcr is None or a.coding != b.coding:
+        return None
+    return a.ycbcr, b.ycbcr
 
 
 def to_ycbcr(image: Image) -> np.ndarray:
-    """(3, H, W) uint16 at the picture's own depth: its file's, or BT.709 in full range."""
-    if image.ycbcr is not None:
-        return image.ycbcr
+    """(3, H, W) uint16 at the picture's own depth: BT.709, full range, rounded."""
     planes = np.empty((3, *image.size[::-1]), np.uint16)
     _to_planes(image.rows(), RGB_TO_YCBCR, image.peak, planes)
     return planes

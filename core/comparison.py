@@ -6,7 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from .camera import Camera
+from .capture import Capture
 from .errors import InputError, PlenoscopeError
 from .formats import open_cameras, open_scene
 from .image import same_shape
@@ -54,6 +57,7 @@ class Comparison:
         lead = next((scene for scene in scenes if isinstance(scene, Views)), None)
         self.splats = next((scene for scene in scenes if isinstance(scene, Splats)), None)
         self.notes: list[str] = []
+        self.left_out = ""  # in words, if some of the views are
         self._lead, self._track = lead, track
         if isinstance(lead, LightField):
             scenes = [
@@ -91,11 +95,20 @@ class Comparison:
         central: int | None = None,
         antialiased: bool = False,
     ) -> Self:
-        return cls(
-            [open_scene(path, central, antialiased) for path in tests],
-            None if reference is None else open_scene(reference, central, antialiased),
-            None if cameras is None else open_cameras(cameras, central),
-        )
+        """With no reference, a trainer's output is compared with the photos that it names."""
+        track = None if cameras is None else open_cameras(cameras, central)
+        like = None if reference is None else open_scene(reference, central, antialiased)
+        scenes = [open_scene(path, central, antialiased, like) for path in tests]
+        runs = [s.training for s in (like, *scenes) if isinstance(s, Splats) and s.training]
+        if like is None and runs and len(runs) == len(scenes):
+            like = runs[0].capture
+        if (
+            track is None
+            and runs
+            and not any(isinstance(s, Views) and s.cameras for s in (like, *scenes))
+        ):
+            track = runs[0].track
+        return cls(scenes, like, track)
 
     def __len__(self) -> int:
         return len(self.view_names)
@@ -110,6 +123,17 @@ class Comparison:
 
     def rename_tests(self, names: Sequence[str]) -> None:
         self.tests = [replace(t, name=name) for t, name in zip(self.tests, names, strict=True)]
+
+    def split(self, test: int) -> np.ndarray | None:
+        """(views,) "training" or "held-out" for a test. None if nothing says which."""
+        scene = self.tests[test].scene
+        if isinstance(scene, Splats) and scene.training:
+            names = scene.training.held_out
+        elif isinstance(self._lead, Capture) and self._lead.held_out:
+            names = self._lead.held_out
+        else:
+            return None
+        return np.array(["held-out" if name in names else "training" for name in self.view_names])
 
     def size(self, view: int) -> tuple[int, int]:
         stored = next((entry.pictures for entry in self.entries if entry.pictures), None)
@@ -183,6 +207,7 @@ class Comparison:
                 if isinstance(lead, LightField) or not names:
                     raise InputError(path, f"{gap}. Add them, so that all cover the same views.")
                 self.notes.append(f"{path} {gap}; those are left out for every test")
+                self.left_out = f"{len(lead) - len(names)} left out for every test"
         for pictures in found.values():
             for name in names:
                 check_size(pictures[name], found[lead][name].size, lead.path)

@@ -15,7 +15,8 @@ from .errors import InputError
 from .files import read_bytes, stamp_of, write_bytes
 from .formats.settings import read_settings
 from .parallel import stream
-from .views import Views
+from .scene import Scene
+from .splats import Splats
 
 _SETTLED = 3e9  # ns; a file this new could change again within one tick of its file system's clock
 
@@ -29,14 +30,22 @@ def file_hash(path: Path) -> str:
     return file_hashes([path])[0]
 
 
-def views_hash(views: Views) -> str:
-    """Covers the pictures' bytes and names, scene.toml's values, and a capture's cameras."""
-    if views.path.is_file():
-        return file_hash(views.path)
-    pictures = sorted(views.pictures, key=lambda picture: picture.name)
-    hashes = file_hashes([picture.path for picture in pictures])
-    settings = read_settings(views.path).model_dump(exclude_none=True)
-    cameras = cameras_hash(views.cameras) if views.kind == "capture" else None
+def scene_hash(scene: Scene) -> str:
+    """Covers the files' bytes, the views' names, scene.toml's values, and a capture's cameras."""
+    settings = read_settings(scene.path).model_dump(exclude_none=True)
+    if settings.get("layout") == "pictures":  # which only keeps them what they are by default
+        del settings["layout"]
+    if isinstance(scene, Splats):
+        drawn = {key: settings[key] for key in ("turn", "antialiased") if key in settings}
+        hashes = file_hashes(scene.files)
+        return hashes[0] if scene.files == (scene.path,) and not drawn else hash_of([hashes, drawn])
+    if scene.path.is_file() and scene.kind == "images":
+        return file_hash(scene.path)
+    pictures = sorted(scene.pictures, key=lambda picture: picture.name)
+    hashes = file_hashes(
+        list(dict.fromkeys(file for picture in pictures for file in picture.files))
+    )
+    cameras = cameras_hash(scene.cameras) if scene.kind == "capture" else None
     return hash_of([[picture.name for picture in pictures], hashes, settings, cameras])
 
 

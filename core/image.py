@@ -1,8 +1,10 @@
 """Pictures as integer samples at their own bit depth, and their files."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -12,12 +14,16 @@ from .camera import MAX_SIDE
 from .errors import InputError
 from .files import read_bytes, write_bytes
 
+if TYPE_CHECKING:
+    from .color import Coding
+
 SUFFIXES = {".png", ".jpg", ".jpeg", ".ppm", ".pgm", ".pnm", ".bmp", ".tif", ".tiff", ".webp"}
 
+_ORIENTATION = 0x0112
 _GAP = rb"(?:\s|#[^\n]*\n)+"
 _NETPBM_PEAK = re.compile(rb"P[2356]" + (_GAP + rb"\d+") * 2 + _GAP + rb"(\d+)")
 
-PIL.Image.MAX_IMAGE_PIXELS = None  # picture_size() applies this project's own limit
+PIL.Image.MAX_IMAGE_PIXELS = None  # this project applies a limit of its own
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # failures become InputError
 
 
@@ -26,6 +32,7 @@ class Image:
     samples: np.ndarray  # (H, W, 3) RGB; uint8 up to a peak of 255, else uint16
     peak: int  # the sample that means white
     ycbcr: np.ndarray | None = None  # (3, H, W) uint16, if its file holds these in place of RGB
+    coding: "Coding | None" = None  # of those
 
     @property
     def bits(self) -> int:
@@ -37,7 +44,7 @@ class Image:
 
     @property
     def nbytes(self) -> int:
-        return self.samples.nbytes
+        return self.samples.nbytes + (0 if self.ycbcr is None else self.ycbcr.nbytes)
 
     def rows(self) -> np.ndarray:
         """(H, 3 W), contiguous and read-only: one type for kernels, so that they compile once."""
@@ -78,20 +85,29 @@ def same_shape(a: tuple[int, int], b: tuple[int, int]) -> bool:
     return abs(height - full_height * width / full_width) <= 2
 
 
-def picture_size(path: Path) -> tuple[int, int]:
-    """Width and height, from the header alone."""
+def orientation_and_size(path: Path, upright: bool = True) -> tuple[int, tuple[int, int]]:
+    """From the header alone: the EXIF orientation to apply, and the width and height then."""
     try:
         with PIL.Image.open(path) as header:
-            size = header.size
+            size, tags = header.size, PIL.Image.Exif()
+            if upright and "exif" in header.info:
+                with suppress(Exception):  # a damaged tag is no reason to refuse a photo
+                    tags.load(header.info["exif"])
+            turn = tags.get(_ORIENTATION, 1)
     except (OSError, ValueError) as error:
         raise _damaged(path) from error
     if max(size) > MAX_SIDE:
         raise InputError(path, f"is larger than {MAX_SIDE} pixels a side. Crop or reduce it.")
-    return size
+    turn = turn if turn in range(1, 9) else 1
+    return turn, (size[1], size[0]) if turn > 4 else size
 
 
-def read_image(path: Path, bits: int | None = None, coverage: bool = False) -> Image:
-    """Decode without rescaling. `bits` says how many bits of a 16-bit file are in use.
+def picture_size(path: Path, upright: bool = True) -> tuple[int, int]:
+    return orientation_and_size(path, upright)[1]
+
+
+def read_image(path: Path, orientation: int = 1, coverage: bool = False) -> Image:
+    """Decode without rescaling, and turn it as this EXIF orientation says.
 
     With `coverage`, a picture with transparency gives its alpha in place of its colours.
     """
@@ -107,9 +123,7 @@ def read_image(path: Path, bits: int | None = None, coverage: bool = False) -> I
     if samples.dtype not in (np.uint8, np.uint16):
         raise InputError(path, f"holds {samples.dtype} samples. Save it with 8 to 16 bits.")
     peak = full = int(np.iinfo(samples.dtype).max)
-    if bits and full > 255:
-        peak = 2**bits - 1
-    elif header := _NETPBM_PEAK.match(content):
+    if header := _NETPBM_PEAK.match(content):
         peak = int(header[1])
     rgb = cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB if samples.ndim == 2 else cv2.COLOR_BGR2RGB)
     if samples.ndim == 3 and samples.shape[2] == 4 and samples[..., 3].min() < peak:
@@ -119,7 +133,11 @@ def read_image(path: Path, bits: int | None = None, coverage: bool = False) -> I
         ).astype(rgb.dtype)
     if peak < full and rgb.max() > peak:
         raise InputError(path, f"has samples above its peak of {peak}. Check its bit depth.")
-    rgb = rgb.astype(sample_type(peak), copy=False)
+    if orientation > 1:
+        rgb = rgb.swapaxes(0, 1) if orientation > 4 else rgb
+        down, across = ((1, 1), (1, -1), (-1, -1), (-1, 1))[(orientation - 1) % 4]
+        rgb = rgb[::down, ::across]
+    rgb = np.ascontiguousarray(rgb, sample_type(peak))
     rgb.flags.writeable = False  # shared through the cache
     return Image(rgb, peak)
 

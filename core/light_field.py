@@ -85,6 +85,10 @@ class LightField(Views):
         self.layout = layout
         self.calibration = calibration or {}  # the rig's fields that are known
         self.whole = self  # the field that `central` cut this one from
+        # How its one picture was cut, and that picture's size; a test of that size is cut alike.
+        self.tiling: tuple[str, int, int, tuple[int, int]] | None = None
+        # Its pictures in rows as they run, if they might run as a raster or as a serpentine.
+        self.running: np.ndarray | None = None
         self._rig_owner: LightField | None = None
 
     @property

@@ -9,6 +9,7 @@ from typing import Self
 from .comparison import Comparison
 from .errors import InputError, PlenoscopeError
 from .pairing import distinct_names
+from .views import Views
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,12 @@ class Lineup:
     central: int | None = None
     antialiased: bool = False
     study: Path | None = None  # which then says all but which tests
+    listed: bool = False  # in a study or a stimuli.csv
+    fault: str = ""  # why it cannot be opened, if that is known already
 
     def open(self) -> Comparison:
+        if self.fault:
+            raise PlenoscopeError(self.fault)
         if self.study:
             from .study.cast import casts_of
             from .study.study_file import StudyFile
@@ -35,18 +40,31 @@ class Lineup:
     def open_sound(self) -> tuple[Comparison | None, dict[str, str]]:
         """With the tests that open and line up; and why each of the others does not."""
         try:
-            return self.open(), {}
+            return self._whole(), {}
         except PlenoscopeError as error:
             faults, whole = {}, str(error)
         for name in self.tests:
             try:
-                self.only([name]).open()
+                self.only([name])._whole()
             except PlenoscopeError as error:
                 faults[name] = str(error)
         if faults and (sound := [name for name in self.tests if name not in faults]):
             comparison, more = self.only(sound).open_sound()
             return comparison, faults | more
         return None, faults or dict.fromkeys(self.tests, whole)
+
+    def _whole(self) -> Comparison:
+        """In a benchmark, one stimulus must not take views away from the others."""
+        comparison = self.open()
+        own, *others = (entry.scene for entry in comparison.entries)
+        for scene in others if self.listed and comparison.left_out else ():
+            if (
+                isinstance(scene, Views)
+                and isinstance(own, Views)
+                and not set(own.names) <= set(scene.names)
+            ):
+                raise InputError(scene.path, "lacks some of its reference's views. Add them.")
+        return comparison
 
     def only(self, names: Sequence[str]) -> Self:
         return replace(self, tests={name: self.tests[name] for name in names})
@@ -83,7 +101,12 @@ def lineups(
 
     file = StudyFile(tests[0])
     return [
-        Lineup(scene.name, {s.name: file.locate(s.path) for s in scene.stimulus}, study=tests[0])
+        Lineup(
+            scene.name,
+            {s.name: file.locate(s.path) for s in scene.stimulus},
+            study=tests[0],
+            listed=True,
+        )
         for scene in file.study.tested
     ]
 
@@ -91,15 +114,20 @@ def lineups(
 def _listed(
     table: Path, reference: Path | None, cameras: Path | None, central: int | None, mip: bool
 ) -> list[Lineup]:
-    from .study.finding import find_scenes
+    from .study.finding import check_reference, listed_scenes, with_reference
 
-    found = []
-    for scene, (first, *rest) in find_scenes(table, reference and str(reference))[0].items():
-        for name, count in Counter(entry["name"] for entry in rest).items():
+    found, scenes = [], listed_scenes(table, rates=False)
+    check_reference(table, scenes, given := reference and str(reference))
+    for scene, entries in scenes.items():
+        for name, count in Counter(entry["name"] for entry in entries).items():
             if count > 1:
                 raise InputError(table, f"lists {name} of {scene} twice. Rename or remove one.")
-        tests = {entry["name"]: entry["path"] for entry in rest}
-        found += [Lineup(scene, tests, first["path"], cameras, central, mip)] if tests else []
+        try:
+            (own, rest), fault = with_reference(table, scene, entries, given), ""
+        except InputError as error:
+            own, rest, fault = None, entries, str(error)
+        if tests := {entry["name"]: entry["path"] for entry in rest}:
+            found.append(Lineup(scene, tests, own, cameras, central, mip, listed=True, fault=fault))
     if not found:
         raise InputError(table, "lists only references. Add a row for each stimulus.")
     return found

@@ -1,5 +1,6 @@
 """Masks: which pixels of each view count towards its score."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,24 +31,30 @@ class Masks:
         folders = [self.path, *sorted(p for p in self.path.rglob("*") if p.is_dir())]
         files = [file for folder in folders for file in picture_files(folder)]
         stems = [(file.relative_to(self.path).with_suffix(""), file) for file in files]
-        known: dict[str, Path] = {}
+        known: dict[str, list[Path]] = {}
         for ending in (False, True):  # a later, closer match replaces a looser one
             for whole in (False, True):
+                found = defaultdict(list)
                 for stem, file in stems:
                     key = stem if ending else stem.with_suffix("")
-                    known[(key.as_posix() if whole else key.name).casefold()] = file
+                    found[(key.as_posix() if whole else key.name).casefold()].append(file)
+                known |= found
         names = self._comparison.view_names
         if missing := [name for name in names if name.casefold() not in known]:
             message = f"has no mask for {len(missing)} of {len(names)} views. Add {missing[0]}.png"
             raise InputError(self.path, f"{message}, and one for each of the others.")
-        return [known[name.casefold()] for name in names]
+        for name in names:
+            if len(rivals := known[name.casefold()]) > 1:
+                message = f"has several masks for {name}: {rivals[0]} and {rivals[1]}."
+                raise InputError(self.path, f"{message} Name the folder of the right ones.")
+        return [known[name.casefold()][0] for name in names]
 
     def __getitem__(self, view: int) -> np.ndarray:
         """(H, W) bool: true where the mask is brighter than half its own maximum."""
         file = self.files[view]
         photo = self._photos[view] if self._photos else None
-        size = picture_size(photo.path) if photo else self._comparison.cameras[view].size
-        if not same_shape(own := picture_size(file), size):
+        size = photo.whole or photo.size if photo else self._comparison.cameras[view].size
+        if not same_shape(own := picture_size(file, upright=False), size):
             message = "is {}x{} pixels, but its view is {}x{}.".format(*own, *size)
             raise InputError(file, f"{message} Give it the view's shape.")
         mask = read_image(file, coverage=True)

@@ -11,7 +11,7 @@ import numpy as np
 from .camera import Camera
 from .comparison import Comparison
 from .light_field import LightField
-from .orbit import DEFAULT_UP, Orbit
+from .orbit import Orbit
 from .paths import Track, grid_orbit, orbit_track
 from .splats import Splats
 
@@ -101,12 +101,13 @@ class OrbitNavigator(Navigator):
     """Orbits, pans, zooms and flies among splats."""
 
     is_free = True
-    _UP_AXES = (DEFAULT_UP, (0, 0, 1), (0, 1, 0), (0, 0, -1), (1, 0, 0), (-1, 0, 0))
+    _UP_AXES = ((0, 0, 1), (0, 1, 0), (0, 0, -1), (1, 0, 0), (-1, 0, 0), (0, -1, 0))
 
     def __init__(self, comparison: Comparison, splats: Splats, viewport: tuple[int, int]) -> None:
         super().__init__(comparison)
         self._splats, self._viewport, self._axis = splats, viewport, 0
         self.orbit = Orbit.among(comparison.cameras, comparison.cameras[0], splats)
+        self._ups = [splats.up, *(axis for axis in self._UP_AXES if splats.up @ axis < 0.999)]
         self._subject = self.orbit.pivot
         self.reset()
 
@@ -131,7 +132,7 @@ class OrbitNavigator(Navigator):
             lens = (
                 self.orbit.camera if self.comparison.has_views else Camera.with_fov(*self._viewport)
             )
-            self._leave(Orbit.framing(self._splats, lens, self._UP_AXES[self._axis]))
+            self._leave(Orbit.framing(self._splats, lens, self._ups[self._axis]))
 
     def step(self, right: int, down: int) -> None:
         if self.comparison.has_views:
@@ -141,7 +142,7 @@ class OrbitNavigator(Navigator):
 
     def next_up_axis(self) -> str:
         """Stand the scene on another axis, and name the one that now points up."""
-        self._axis = (self._axis + 1) % len(self._UP_AXES)
+        self._axis = (self._axis + 1) % len(self._ups)
         if not self._axis:
             self.orbit = Orbit.among(self.comparison.cameras, self.orbit.camera, self._splats)
         self.reset()

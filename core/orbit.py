@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from .camera import Camera, unit
 from .splats import Splats
+from .upright import USUAL_UP
 
-DEFAULT_UP = (0.0, -1.0, 0.0)  # COLMAP's y points down, and most trainers keep its frame
 _STEEPEST = math.radians(89)
 
 
@@ -23,7 +23,7 @@ class Orbit:
     up: np.ndarray  # (3,) unit vector
 
     @classmethod
-    def framing(cls, splats: Splats, lens: Camera, up: ArrayLike = DEFAULT_UP) -> Self:
+    def framing(cls, splats: Splats, lens: Camera, up: ArrayLike = USUAL_UP) -> Self:
         """Upright and from slightly above, with the bulk of the scene in the picture."""
         centre, radius = splats.bounds
         up = unit(np.asarray(up, np.float64))

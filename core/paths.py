@@ -56,7 +56,7 @@ def orbit_track(start: Orbit, frames: int = ORBIT_FRAMES) -> Track:
 
 
 def default_orbit(splats: Splats, frames: int = ORBIT_FRAMES) -> Track:
-    return orbit_track(Orbit.framing(splats, DEFAULT_LENS), frames)
+    return orbit_track(Orbit.framing(splats, DEFAULT_LENS, splats.up), frames)
 
 
 def grid_orbit(

@@ -21,15 +21,21 @@ class Picture:
     size: tuple[int, int]  # width, height
     decode: Callable[[], Image]
     rectify: Callable[[Image], Image] = lambda image: image  # removes its lens's distortion
-    recipe: str = ""  # whatever besides the file's bytes decides the pixels
-    stamp: tuple[int, ...] = field(init=False)  # the file's, when the scene was opened
+    recipe: str = ""  # whatever besides its files' bytes decides the pixels
+    more: tuple[Path, ...] = ()  # the other files that it is made of
+    whole: tuple[int, int] | None = None  # its size before it is rectified, if that differs
+    stamps: list[tuple[int, ...]] = field(init=False)  # the files', when the scene was opened
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "stamp", stamp_of(self.path))
+        object.__setattr__(self, "stamps", list(map(stamp_of, self.files)))
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.path, *self.more
 
     @property
     def is_untouched(self) -> bool:
-        return stamp_of(self.path) == self.stamp
+        return list(map(stamp_of, self.files)) == self.stamps
 
     def image(self, keep: bool = True) -> Image:
         """Decode through the cache. A single pass over many views should not `keep` them."""

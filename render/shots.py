@@ -165,11 +165,12 @@ class Photographer:
         )
 
     def _recalled(self, request: Request) -> Score | None:
-        if (kept := self._slow.get(request.test)) and kept[0].measures_as(request):
-            return kept[1]
-        if request.view is None or not request.is_stored:
-            return None
-        return self.scorer.recall(request.metric, request.test, request.view)
+        kept = self._slow.get(request.test)
+        own = kept[1] if kept and kept[0].measures_as(request) else None
+        if (own and not own.note) or request.view is None or not request.is_stored:
+            return own
+        # One that was stopped or that failed may have been measured since.
+        return self.scorer.recall(request.metric, request.test, request.view) or own
 
     def _frame(self, entry: Entry, request: Request) -> Frame | None:
         scene, view, lens, engine = entry.scene, request.view, request.lens, self.scorer.engine

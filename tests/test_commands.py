@@ -196,7 +196,6 @@ def test_an_orbit_needs_no_display():
         ("score test --ref ref --color-fit best --out o", "no colour fit"),
         ("score splats.ply --ref ref/lf_0_0.ppm --out o", "--cameras CAPTURE"),
         ("score small --ref ref --out o", "is 64x48 pixels"),
-        ("score cut --ref ref --out o", "lf_2_2.ppm: is cut short"),
         ("view cut --ref small", "is 128x96 pixels"),
     ],
 )

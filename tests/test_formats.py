@@ -77,7 +77,7 @@ def test_a_real_pleno_view_has_the_files_samples(data):
 
 def test_ten_bits_in_a_16_bit_png_must_be_declared(tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), image(VIEWS[0, 0], 1023).samples)
-    with pytest.raises(InputError, match="bits = 10"):
+    with pytest.raises(InputError, match="bits=10"):
         open_scene(tmp_path)
     (tmp_path / "scene.toml").write_text("bits = 10")
     assert open_scene(tmp_path).peak == 1023

@@ -2,7 +2,6 @@
 
 import datetime
 import pickle
-import re
 import sys
 from fractions import Fraction
 from unittest.mock import Mock
@@ -18,7 +17,7 @@ from hypothesis import strategies as st
 from making import image, noisy, read_csv, save_field, sliding_texture, texture
 from safetensors.torch import load_file, save_file
 
-from plenoscope.core import PlenoscopeError
+from plenoscope.core import PlenoscopeError, open_scene
 from plenoscope.core.color import to_ycbcr
 from plenoscope.core.display import DisplayProfile
 from plenoscope.core.image import Image, read_image, write_image
@@ -75,26 +74,37 @@ def test_matches_the_authors_on_tid2013(data, name, row_name, tolerance):
 
 
 @pytest.mark.parametrize(
-    ("file", "psnr", "ssim"),
+    ("file", "psnr", "ssim", "components"),
     [
-        ("bikes_x265_{}_256x256_yuv444p10le.yuv", 41.544423, 0.97063454),
-        ("shop_blend_{}_262x250_yuv420p10le.yuv", 37.262126, 0.97280582),
-        ("shop_blend_{}_255x253_yuv444p.yuv", 37.642029, 0.97302000),
+        (
+            "bikes_x265_{}_256x256_yuv444p10le.yuv",
+            41.544423,
+            0.97063454,
+            (34.892723, 37.615417, 37.369627),
+        ),
+        (
+            "shop_blend_{}_262x250_yuv420p10le.yuv",
+            37.262126,
+            0.97280582,
+            (23.473931, 44.090957, 43.042664),
+        ),
+        (
+            "shop_blend_{}_255x253_yuv444p.yuv",
+            37.642029,
+            0.97302000,
+            (23.407938, 43.187183, 41.849905),
+        ),
     ],
 )
-def test_immersive_metrics_match_qmiv(data, file, psnr, ssim):
-    width, height = map(int, re.search(r"_(\d+)x(\d+)", file).groups())
-    deep, step = "10le" in file, 2 if "420" in file else 1
-
-    def read(side):
-        samples = np.fromfile(data / "metrics/iv" / file.format(side), "<u2" if deep else "u1")
-        chroma = samples[width * height :].reshape(2, height // step, -1)
-        planes = [samples[: width * height].reshape(height, -1)]
-        planes += list(chroma.repeat(step, 1).repeat(step, 2))
-        rgb = np.zeros((height, width, 3), samples.dtype)
-        return Image(rgb, 1023 if deep else 255, np.array(planes, np.uint16))
-
-    pictures = read("ref"), read("dist")
+def test_immersive_metrics_match_qmiv(data, file, psnr, ssim, components):
+    folder = data / "metrics/iv"
+    pictures = [
+        open_scene(folder / file.format(side)).pictures[0].image() for side in ("ref", "dist")
+    ]
+    assert METRICS["psnr-y"](*pictures).value == pytest.approx(components[0], abs=1e-5)
+    assert METRICS["psnr-ycbcr"](*pictures).value == pytest.approx(
+        np.dot(components, (6, 1, 1)) / 8
+    )
     assert METRICS["iv-psnr"](*pictures).value == pytest.approx(psnr, abs=1e-5)
     assert METRICS["iv-ssim"](*pictures).value == pytest.approx(ssim, abs=1e-7)
 

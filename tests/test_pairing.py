@@ -65,6 +65,7 @@ def test_distorted_photos_are_not_scored_as_they_are(tmp_path, plenoscope, splat
     folder = capture(tmp_path / "c", "OPENCV", (0.01, 0, 0, 0))
     arguments = "score", splats, "--cameras", folder, "--out", tmp_path / "out", "--ref"
     assert "distortion" in plenoscope.refused(*arguments, folder / "images")
+    plenoscope("info", splats, "--set=aligned=true")
     plenoscope(*arguments, folder)
     assert read_csv(tmp_path / "out/views.csv")[0]["view"] == "photo_0"
 

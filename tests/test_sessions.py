@@ -16,7 +16,7 @@ from making import read_csv, save_field
 from studies import catalogue_of, described, field_scene, intake, save_study
 
 from plenoscope.core import InputError, open_scene
-from plenoscope.core.fingerprint import views_hash
+from plenoscope.core.fingerprint import scene_hash
 from plenoscope.core.study.folder import SessionFolder
 from plenoscope.core.study.records import Setup
 from plenoscope.core.study.session import Session
@@ -209,8 +209,8 @@ def test_the_content_hash_is_the_documented_one(tmp_path):
     field = save_field(tmp_path, np.zeros((1, 2, 4, 4, 3)))
     file = hashlib.sha256(b"P6\n4 4\n255\n" + bytes(48)).hexdigest()
     text = json.dumps([["lf_0_0", "lf_0_1"], [file, file], {}, None])
-    assert views_hash(field) == hashlib.sha256(text.encode()).hexdigest()
-    assert views_hash(open_scene(tmp_path / "lf_0_0.ppm")) == file
+    assert scene_hash(field) == hashlib.sha256(text.encode()).hexdigest()
+    assert scene_hash(open_scene(tmp_path / "lf_0_0.ppm")) == file
 
 
 def test_a_version_1_session_opens_whole_exports_and_resumes(tmp_path, plenoscope):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..color import to_ycbcr
+from ..color import stored_planes, to_ycbcr
 from ..image import Image
 from ..jit import f32, kernel, u32
 from ..parallel import for_each, for_spans
@@ -63,7 +63,7 @@ def _matches(user: str, reference: Image, test: Image, mask: np.ndarray | None) 
     inputs, kept = (reference, test, mask), _last.__dict__.pop("search", None)
     if kept and kept[0] != user and all(a is b for a, b in zip(kept[1], inputs, strict=True)):
         return kept[2]
-    a, b = for_each(2, lambda i: to_ycbcr((reference, test)[i]))
+    a, b = stored_planes(reference, test) or for_each(2, lambda i: to_ycbcr((reference, test)[i]))
     where = True if mask is None else mask
     gaps = [y.mean(where=where) - x.mean(where=where) for x, y in zip(a, b, strict=True)]
     limit = int(reference.peak / 100 + 0.5)

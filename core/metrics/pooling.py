@@ -17,6 +17,7 @@ _FORM = re.compile(r"mean|video|(worst|minkowski)-(\d+(?:\.\d+)?)%?")
 class Pooling:
     kind: str = "mean"
     amount: float = 100  # the share in per cent, or the power
+    split: str = ""  # training or held-out, to pool only those views
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -29,7 +30,8 @@ class Pooling:
         return cls(match[1], float(match[2])) if match[1] else cls(match[0])
 
     def __str__(self) -> str:
-        return self.kind if self.kind in ("mean", "video") else f"{self.kind}-{self.amount:g}"
+        name = self.kind if self.kind in ("mean", "video") else f"{self.kind}-{self.amount:g}"
+        return f"{name}/{self.split}" if self.split else name
 
     def __call__(
         self, scale: Scale, values: np.ndarray, identical: np.ndarray

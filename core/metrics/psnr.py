@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..color import RGB_TO_YCBCR
+from ..color import RGB_TO_YCBCR, stored_planes
 from ..image import Image
 from ..jit import f32, kernel
 from ..parallel import for_spans
@@ -20,7 +20,11 @@ def ycbcr(
     weights: tuple[int, int, int], reference: Image, test: Image, mask: np.ndarray | None
 ) -> Score:
     shares = np.divide(weights, sum(weights))
-    sums, pixels, errors = _errors(reference, test, mask, RGB_TO_YCBCR, shares)
+    matrix = RGB_TO_YCBCR
+    if planes := stored_planes(reference, test):
+        reference, test = (Image(np.dstack([*own]), test.peak) for own in planes)
+        matrix = np.eye(3)
+    sums, pixels, errors = _errors(reference, test, mask, matrix, shares)
     if (faulty := shares * (sums >= 1)).any():  # a grey picture's chroma has no true PSNR
         shares = faulty / faulty.sum()
     return Score(

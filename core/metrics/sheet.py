@@ -12,6 +12,7 @@ from .pooling import MEAN, VIDEO, Pooling
 
 _DARK_ON_GRID = 0.25  # of the median view's level
 _DARK_ALONE = 0.5 / 255  # of white
+SPLITS = ("held-out", "training")
 _BLANK = {EMPTY_MASK: "masked away"}
 
 
@@ -51,6 +52,7 @@ class ScoreSheet:
         self.scored = np.zeros((tests, views), bool)
         self.levels = np.full(views, np.nan)
         self.videos: dict[tuple[int, str], tuple[Cell, int]] = {}  # with their lengths
+        self.splits: dict[int, np.ndarray] = {}  # by test, (views,) "training" or "held-out"
         # By test and metric, the views that have no value.
         self._blanks: dict[tuple[int, str], dict[int, Cell]] = defaultdict(dict)
         self._on_grid = on_grid
@@ -104,17 +106,22 @@ class ScoreSheet:
         least = (metric.scale.worst - metric.scale.best) * 1e-3
         return float(best), float(worst if abs(worst - best) > abs(least) else best + least)
 
-    def has(self, metric: Metric, pooling: Pooling) -> bool:
-        return pooling != VIDEO or any(name == metric.name for _, name in self.videos)
+    def has(self, test: int, metric: Metric, pooling: Pooling) -> bool:
+        if pooling.split:
+            return pooling.split in self.splits.get(test, ())
+        return pooling != VIDEO or (test, metric.name) in self.videos
 
     def pooled(self, test: int, metric: Metric, pooling: Pooling = MEAN) -> tuple[float, int]:
         """The score and the number of views behind it. If a view failed, the rest give none."""
-        if pooling == VIDEO:
-            cell, length = self.videos.get((test, metric.name), (Cell(math.nan), 0))
+        if pooling.kind == VIDEO.kind:
+            own = None if pooling.split else self.videos.get((test, metric.name))
+            cell, length = own or (Cell(math.nan), 0)
             return cell.value, 0 if math.isnan(cell.value) else length
         if any(cell.failed for cell in self._blank(test, metric)):
             return math.nan, 0
         usable = self.usable(test, metric)
+        if pooling.split:
+            usable &= self.splits.get(test, np.array("")) == pooling.split
         faultless = self._faultless(test, metric)[usable]
         return pooling(metric.scale, self.of(test, metric)[usable], faultless)
 
@@ -134,7 +141,9 @@ class ScoreSheet:
     def exceptions(self, test: int, metric: Metric, pooling: Pooling = MEAN) -> str:
         """How many views are black, identical or without a value, in words."""
         if pooling == VIDEO:
-            return _explained(self.videos[test, metric.name][0])
+            black = int(self.black.sum())
+            played = f"the {black} black views are played too" * bool(black)
+            return _explained(self.videos[test, metric.name][0]) or played
         counts = Counter(black=int(self.black.sum()))
         counts.update(
             "failed" if cell.failed else _BLANK.get(cell.note, f"with no value ({cell.note})")
@@ -142,6 +151,10 @@ class ScoreSheet:
         )
         counts["identical"] = int((self._faultless(test, metric) & self.usable(test, metric)).sum())
         return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+
+    @property
+    def has_failures(self) -> bool:
+        return any(cell.failed for blanks in self._blanks.values() for cell in blanks.values())
 
     def failures(self, test: int) -> dict[str, list[str]]:
         """Each metric's messages, one for each view or video that failed."""

@@ -72,6 +72,8 @@ def read_metrics(paths: Iterable[Path | str], keys: list[Key]) -> MetricValues:
             if place is not None:
                 _take(row, columns, place, len(keys), found)
     for metric, stimuli in found.views.items():
+        for i in [i for i, own in stimuli.items() if np.isnan(list(own.values())).any()]:
+            del stimuli[i]  # a view failed, so the rest give no score
         means = [
             np.mean(list(stimuli[i].values())) if i in stimuli else np.nan for i in range(len(keys))
         ]
@@ -101,6 +103,9 @@ def _numeric(rows: list[Row]) -> list[str]:
 
 def _take(row: Row, columns: list[str], place: int, count: int, found: MetricValues) -> None:
     long = "metric" in row.cells and "value" in row.cells
+    if long and "view" in row.cells and row.cells.get("note", "").startswith("failed"):
+        own = found.views.setdefault(folded(row.name("metric")), {}).setdefault(place, {})
+        own[row.text("view")] = np.nan
     for column in columns:
         if row.cells[column].lower() in _MISSING or (value := row.number(column)) is None:
             continue

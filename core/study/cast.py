@@ -8,9 +8,10 @@ from pathlib import Path
 from ..camera import Camera
 from ..comparison import Comparison, Playback
 from ..errors import InputError, PlenoscopeError
-from ..fingerprint import cameras_hash, file_hash, views_hash
+from ..fingerprint import cameras_hash, file_hash, scene_hash
 from ..formats import open_cameras, open_scene
-from ..image import SUFFIXES
+from ..formats import splats as splat_files
+from ..formats.settings import read_settings
 from ..light_field import LightField
 from ..pairing import by_name, check_size, on_grid
 from ..paths import Track
@@ -52,8 +53,9 @@ class Cast:
 
     def content_hash(self, name: str) -> str:
         path = self.paths[name]
-        scene = None if path.is_file() else self.open(name)
-        return views_hash(scene) if isinstance(scene, Views) else file_hash(path)
+        if path.suffix.lower() == ".ply" and not read_settings(path).model_fields_set:
+            return file_hash(path)  # the same, without loading them
+        return scene_hash(self.open(name))
 
     def confirm(self, name: str, content: str) -> None:
         """That a version still has this hash. It costs little while its files are untouched."""
@@ -69,7 +71,9 @@ class Cast:
     def open(self, name: str) -> Scene:
         if name in self._views:
             return self._views[name]
-        scene = open_scene(self.paths[name], antialiased=self._antialiased[name])
+        viewed = name != REFERENCE and _may_hold_views(self.paths[REFERENCE])
+        like = self.open(REFERENCE) if viewed else None
+        scene = open_scene(self.paths[name], antialiased=self._antialiased[name], like=like)
         if isinstance(scene, Views):
             self._views[name] = scene
         return scene
@@ -153,8 +157,8 @@ class Cast:
     @cached_property
     def _lead(self) -> Views | None:
         """Whose stored views the stops are: the reference's, if it has any."""
-        if _may_hold_views(self.paths[REFERENCE]):
-            return self._first_views([REFERENCE])
+        if _may_hold_views(self.paths[REFERENCE]) and (own := self._first_views([REFERENCE])):
+            return own
         if self._track and self._track.field is not None:
             return self._track.field
         return self._first_views([n for n, path in self.paths.items() if _may_hold_views(path)])
@@ -173,7 +177,7 @@ class Cast:
 
 def _may_hold_views(path: Path) -> bool:
     """So that splats are not loaded just to learn that they are splats."""
-    return path.is_dir() or path.suffix.lower() in SUFFIXES
+    return path.is_dir() or path.suffix.lower() not in splat_files.SUFFIXES
 
 
 def casts_of(file: StudyFile) -> dict[str, Cast]:

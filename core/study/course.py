@@ -9,9 +9,10 @@ import numpy as np
 from ..camera import Camera, unit
 from ..errors import PlenoscopeError
 from ..light_field import LightField
-from ..orbit import DEFAULT_UP, Orbit
+from ..orbit import Orbit
 from ..paths import ORBIT_RATE, VIEWS_PER_SECOND, Track, grid_orbit, orbit_track, serpentine
 from ..splats import Splats
+from ..upright import USUAL_UP
 from .methods import Mode
 from .route import Pose, Route
 from .settings import Viewing
@@ -81,7 +82,7 @@ def among_splats(
         orbit = replace(orbit, up=unit(np.array(viewing.up))) if viewing.up else orbit
     else:
         lens = Camera.with_fov(*viewing.size or _SPLAT_SIZE)
-        orbit = Orbit.framing(splats, lens, viewing.up or DEFAULT_UP)
+        orbit = Orbit.framing(splats, lens, viewing.up or USUAL_UP)
     if mode == "passive":
         return _along(orbit_track(orbit, viewing.frames), viewing, closed=True)
 

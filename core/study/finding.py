@@ -25,23 +25,40 @@ def find_scenes(source: Path, reference: str | None = None) -> tuple[Scenes, lis
     skipped: list[str] = []
     if source.is_dir() and (source / "stimuli.csv").is_file():
         source = source / "stimuli.csv"
-    scenes = _from_folder(source, reference, skipped) if source.is_dir() else _from_table(source)
+    scenes = _from_folder(source, reference, skipped) if source.is_dir() else listed_scenes(source)
     if not scenes:
         raise InputError(source, "has no stimuli. Give a stimuli.csv, or a folder of scenes.")
+    check_reference(source, scenes, reference)
     for name, entries in scenes.items():
-        marked = [
-            e for e in entries if _is_reference(e["name"], reference) or e["family"] == REFERENCE
-        ]
-        found = [entry["path"] for entry in marked]
-        found = found or _references_in(entries[0]["path"].parent, reference)
-        if reference and len(scenes) == 1 and not found and Path(reference).exists():
-            found = [Path(reference)]
-        if len(found) != 1:
-            count = f"{len(found)} references" if found else "no reference"
-            raise InputError(source, f"the scene {name} has {count}. Name it with --ref.")
-        rest = [e for e in entries if e not in marked and e["path"].resolve() != found[0].resolve()]
-        entries[:] = [{"path": found[0]}, *rest]
+        own, rest = with_reference(source, name, entries, reference)
+        entries[:] = [{"path": own}, *(e for e in rest if e["path"].resolve() != own.resolve())]
     return scenes, skipped
+
+
+def check_reference(source: Path, scenes: Scenes, given: str | None) -> None:
+    if given and len(scenes) > 1 and len(Path(given).parts) > 1:
+        raise InputError(source, "has several scenes. Give --ref the name that each has for it.")
+
+
+def with_reference(
+    source: Path, scene: str, entries: list[Entry], given: str | None
+) -> tuple[Path, list[Entry]]:
+    """A scene's reference and its other entries. `given` is the reference's name, or its path."""
+    marked = [entry for entry in entries if entry["family"] == REFERENCE]
+    beside = next((e["path"].parent for e in entries if e["path"].parent.is_dir()), source.parent)
+    found, named = [], []
+    # The plainest sign wins, so that a stimulus that is called "source" stays one.
+    for name in (given,) if given else (REFERENCE, None):
+        named = [entry for entry in entries if _is_reference(entry["name"], name)]
+        named = named if given else marked or named
+        if found := [entry["path"] for entry in named] or _references_in(beside, name):
+            break
+    if given and not found and Path(given).exists():
+        found = [Path(given)]
+    if len(found) != 1:
+        count = f"{len(found)} references" if found else "no reference"
+        raise InputError(source, f"the scene {scene} has {count}. Name it with --ref.")
+    return found[0], [entry for entry in entries if entry not in (*marked, *named)]
 
 
 def _is_reference(name: str, given: str | None) -> bool:
@@ -85,12 +102,14 @@ def _from_folder(source: Path, reference: str | None, skipped: list[str]) -> Sce
     return scenes
 
 
-def _from_table(source: Path) -> Scenes:
+def listed_scenes(source: Path, rates: bool = True) -> Scenes:
     scenes: Scenes = {}
     for row in read_table(source, ("scene", "stimulus", "path")):
         path = source.parent / row.text("path").replace("\\", "/")
         family = row.cells.get("family", "")
         family = REFERENCE if family.casefold() == REFERENCE else family
         entry = {"name": row.name("stimulus"), "path": path, "family": family}
-        scenes.setdefault(row.name("scene"), []).append(entry | {"bpp": row.number("bpp")})
+        scenes.setdefault(row.name("scene"), []).append(
+            entry | {"bpp": row.number("bpp") if rates else None}
+        )
     return scenes

@@ -1,9 +1,10 @@
 """Has scoring done by the workers of a Dask scheduler, which read the same files as we do."""
 
+import logging
 import os
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import util
@@ -12,8 +13,9 @@ from typing import Any, NamedTuple
 
 from ...core.errors import PlenoscopeError
 from ...core.lineup import Lineup
-from ...core.metrics import find_metrics
+from ...core.metrics import METRICS, find_metrics
 from ...core.metrics.apart import explained
+from ...core.metrics.sheet import Cell
 from ...core.metrics.weights import FOLDER
 from ..engine import Engine
 from .keys import Keys, metric_key
@@ -21,11 +23,15 @@ from .pixels import Fit, Options, Pixels
 from .scorer import Scorer, make_ready
 from .tasks import Answer, Means, Task, answers, failed
 
+_DIFFERENT = (
+    "a worker sees other files, weights or versions than this machine. "
+    "Give all the same installation and the same paths."
+)
 _RETRIES = 2  # for a task that a worker could not do; Dask itself repeats those of a dead worker
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Any]:
+def connected(address: str, tell: Callable[[list[str]], None]) -> Iterator[Any]:
     """A Dask client."""
     if not util.find_spec("distributed"):
         remedy = 'In the project\'s folder, run: pip install ".[cluster]"'
@@ -37,7 +43,10 @@ def connected(address: str) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         message = f"No Dask scheduler answers at {address} ({explained(error)})."
         raise PlenoscopeError(f"{message} Check the address that it printed.") from error
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors come back as results
     with client:
+        if not client.nthreads():
+            tell([f"the scheduler at {address} has no workers yet; scoring waits for them"])
         yield client
 
 
@@ -122,23 +131,34 @@ def _work(sent: _Spelled, order: _Sealed) -> list[Answer]:
             pixels.fits = fits
             _opened[token] = pixels, Keys(pixels, piecemeal=True), {}
         pixels, keys, known = _opened[token]
-        for metric in find_metrics(sent.metrics):
-            if metric.name not in known:
-                make_ready(metric, options)
-                known[metric.name] = metric_key(metric, options.display)
+        faults = {
+            name: fault for name in sent.metrics if (fault := _unready(name, sent, options, known))
+        }
 
     def confirm() -> None:
         same = all(key in (None, keys.pair(test, sent.view)) for test, key in sent.pairs.items())
-        if not (same and sent.metrics.items() <= known.items()):
-            raise PlenoscopeError(
-                f"the worker {worker.address} sees other files, weights or versions than this "
-                "machine. Give all the same installation and the same paths."
-            )
+        if not same:
+            raise PlenoscopeError(_DIFFERENT)
 
     confirm()
-    task = Task(sent.view, {t: find_metrics(own) for t, own in sent.wanted.items()})
+    wanted = {t: [METRICS[n] for n in own if n not in faults] for t, own in sent.wanted.items()}
+    task = Task(sent.view, wanted)
     threads = worker.state.nthreads
     means = Means(threads, worker.memory_manager.memory_limit)
     found = list(answers(task, pixels, means.share_out(pixels.comparison, [task] * threads)[1]))
     confirm()
+    for answer in found:
+        for name in faults.keys() & sent.wanted[answer.scores.test]:
+            answer.scores.cells[name] = Cell.failure(f"On {worker.address}: {faults[name]}")
     return found
+
+
+def _unready(name: str, sent: _Spelled, options: Options, known: dict[str, str | None]) -> str:
+    """Why this worker cannot give a metric's score as the client would; or nothing."""
+    try:
+        if name not in known:
+            make_ready(metric := find_metrics([name])[0], options)
+            known[name] = metric_key(metric, options.display)
+    except PlenoscopeError as error:
+        return str(error)
+    return "" if known[name] == sent.metrics[name] else _DIFFERENT

@@ -75,8 +75,8 @@ class Keys:
         picture = entry.pictures[view]
         if not picture.is_untouched:
             raise _UnknownError
-        files = () if entry in self._files else [picture.path for picture in entry.pictures]
-        return self._file(entry, files, picture.path), picture.recipe, picture.size
+        files = () if entry in self._files else [f for own in entry.pictures for f in own.files]
+        return [self._file(entry, files, f) for f in picture.files], picture.recipe, picture.size
 
     def _file(self, owner: object, files: Sequence[Path], file: Path) -> str:
         if self._piecemeal:

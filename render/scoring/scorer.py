@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,7 @@ from ...core.metrics.sheet import Cell, ScoreSheet, ViewScores
 from ...core.parallel import stream
 from ...core.progress import Progress, no_progress
 from ..engine import Engine
+from .alignment import misfit
 from .keys import Keys, metric_key
 from .pixels import Options, Pixels
 from .store import Store
@@ -80,6 +82,7 @@ class Scorer:
         self._means, self._rescore = means, rescore
         self._store = Store()
         self._fitting = threading.Lock()
+        self._misfit = cache(partial(misfit, comparison, engine))
 
     def can_score(self, metric: Metric) -> bool:
         return bool(
@@ -88,9 +91,10 @@ class Scorer:
 
     def new_sheet(self, metrics: Sequence[Metric]) -> ScoreSheet:
         comparison = self.comparison
-        return ScoreSheet(
-            len(comparison.tests), len(comparison), metrics, comparison.grid is not None
-        )
+        tests = len(comparison.tests)
+        sheet = ScoreSheet(tests, len(comparison), metrics, comparison.grid is not None)
+        sheet.splits = {t: own for t in range(tests) if (own := comparison.split(t)) is not None}
+        return sheet
 
     def score_all(
         self, metrics: Sequence[Metric], progress: Progress = no_progress, videos: bool = False
@@ -109,13 +113,16 @@ class Scorer:
         for scores in self.scores(metrics, views, tests):
             sheet.record(scores)
             progress("Scoring", done := done + 1, total)
-        sound = [test for test in tests if any(sheet.pooled(test, m)[1] for m in played)]
-        for test in tests:
-            for metric in played:
-                sheet.videos[test, metric.name] = Cell(math.nan, "its views have no score"), length
-        for scores in self.scores(played, [CLIP], sound):
-            sheet.videos |= {(scores.test, n): (cell, length) for n, cell in scores.cells.items()}
-            progress("Scoring", done := done + share, total)
+        for metric in played:
+            # Views that a metric cannot judge as stills would flatter its video.
+            sound = [
+                test for test in tests if np.isfinite(sheet.of(test, metric)[~sheet.black]).all()
+            ]
+            for test in tests:
+                sheet.videos[test, metric.name] = Cell(math.nan, "some views have no score"), length
+            for scores in self.scores([metric], [CLIP], sound):
+                sheet.videos[scores.test, metric.name] = scores.cells[metric.name], length
+                progress("Scoring", done := done + share // len(played), total)
         return sheet
 
     def scores(
@@ -135,7 +142,10 @@ class Scorer:
             wanted = {}
             for test in tests:
                 known = partly[test, view] = self._known(metrics, test, view)
-                if missing := [metric for metric in metrics if metric.name not in known.cells]:
+                missing = [metric for metric in metrics if metric.name not in known.cells]
+                if missing and (fault := self._misfit(test)):
+                    yield known._replace(cells={m.name: Cell.failure(fault) for m in metrics})
+                elif missing:
                     wanted[test] = missing
                 else:
                     yield known
@@ -143,7 +153,8 @@ class Scorer:
         for new in self._made(
             tasks, dropped, (lambda answer: answer) if all_maps else _Worst(metrics)
         ):
-            yield new._replace(cells=partly[new.test, new.view].cells | new.cells)
+            known = partly[new.test, new.view]  # its facts hold even if the new metrics failed
+            yield (known if known.cells else new)._replace(cells=known.cells | new.cells)
 
     def keep_maps(self, wanted: Iterable[tuple[Metric, int, int]]) -> None:
         """Has the slow ones among these metrics' maps, of a test at a view, made side by side."""

@@ -52,7 +52,9 @@ class Means:
         """How many tasks go on at once, and the terms of their slow metrics."""
         metrics = {metric for task in tasks for own in task.wanted.values() for metric in own}
         area = max(math.prod(comparison.size(max(task.view, 0))) for task in tasks)
-        each = area * (max(m.needs.memory for m in metrics) + _CLIP * (tasks[0].view == CLIP))
+        each = area * (
+            max((m.needs.memory for m in metrics), default=1) + _CLIP * (tasks[0].view == CLIP)
+        )
         slow = any(metric.slow for metric in metrics)
         room = (self.memory or _machine_memory() // 2) // (each + _HELPER * slow)
         most = self.cores

@@ -22,7 +22,7 @@ Antialiased = Annotated[
 ]
 Cameras = Annotated[
     Path | None,
-    Option(metavar="CAPTURE", help="Take the cameras from this COLMAP model or light field."),
+    Option(metavar="CAPTURE", help="Take the cameras from this capture or light field."),
 ]
 Central = Annotated[
     int | None, Option(metavar="N", min=1, help="Keep a light field's central N x N views.")

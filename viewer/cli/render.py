@@ -35,7 +35,7 @@ def render(
     central: Central = None,
 ) -> None:
     """Write a scene's pictures or video. No display is needed."""
-    from ...core import Camera, LightField, PlenoscopeError, open_scene
+    from ...core import Camera, LightField, PlenoscopeError, Splats, open_scene
     from ...core.formats import open_cameras
     from ...core.pairing import on_grid
     from ...core.paths import Track, named_path
@@ -48,6 +48,8 @@ def render(
     opened = open_scene(scene, central, antialiased)
     tell(opened.notes)
     given = open_cameras(cameras, central) if cameras else None
+    if not given and isinstance(opened, Splats) and opened.training:
+        given = opened.training.track
     if given and given.field is not None and isinstance(opened, LightField):
         opened = on_grid(opened, given.field)
     if camera:

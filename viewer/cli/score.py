@@ -60,8 +60,6 @@ def score(
     metrics = find_metrics(metric.split(","))
     poolings = list(dict.fromkeys(map(Pooling.parse, pool.strip(", ").split(","))))
     scenes = lineups(tests, ref, cameras, central, antialiased)
-    if not (scenes[0].reference or scenes[0].study) and any(m.needs.reference for m in metrics):
-        raise PlenoscopeError("Add --ref REFERENCE, or give one study file or stimuli.csv.")
     check_writable(out)
     means = Means(memory=int(memory * 1e9) if memory else None)
     benchmark = Benchmark(metrics, poolings, Engine(backend), options, means, rescore)
@@ -69,7 +67,7 @@ def score(
         if scheduler:
             from ...render.scoring.cluster import connected
 
-            benchmark.client = stack.enter_context(connected(scheduler))
+            benchmark.client = stack.enter_context(connected(scheduler, common.tell))
         benchmark.run(scenes, stack.enter_context(common.progress_bar()), common.tell)
     report = benchmark.report.write(out, several=len(scenes) > 1)
     print(*benchmark.summaries, f"Report: {report}", sep="\n\n")

@@ -45,14 +45,21 @@ def view(
 ) -> None:
     """Open scenes in the window. With a reference, the heatmap is on."""
     from ...core import PlenoscopeError
+    from ...core.formats.settings import UnknownError
     from ...core.metrics import find_metrics
     from ...render import Engine
     from ...render.export import protect_inputs
+    from ..window.display import has_display
     from ..window.sources import Sources
 
     chosen, options = find_metrics([metric])[0], scoring_options(mask, color_fit, display, weights)
     sources = Sources(tuple(tests or ()), ref, cameras, central, antialiased)
-    comparison = sources.open()
+    try:
+        comparison, question = sources.open(), None
+    except UnknownError as error:
+        if screenshot or not has_display():
+            raise
+        comparison, question = None, error
     tell(comparison.notes if comparison else ())
     if screenshot:
         if screenshot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
@@ -63,9 +70,12 @@ def view(
 
     engine = Engine(backend)
     scorer = window_scorer(comparison, engine, options) if comparison else None
+    settings = Settings(chosen, layout=layout, layer="heatmap")
     window = app.open_window(
-        sources, scorer, engine, Settings(chosen, layout=layout, layer="heatmap"), demo_study
+        Sources() if question else sources, scorer, engine, settings, demo_study
     )
+    if question:
+        window.workspace.asked.emit(question, sources)
     app.run(window, worst, screenshot)
     if screenshot:
         print(f"Screenshot: {screenshot}")

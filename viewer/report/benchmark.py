@@ -1,6 +1,7 @@
 """Scores scene after scene into one report. What fails is noted, and the rest goes on."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -72,9 +73,14 @@ class Benchmark:
             tell(comparison.notes)
             means = Remote(self.client, scene.only(sound)) if self.client else self._means
             metrics = [metric for metric in self._metrics if metric not in self._unready]
+            mask = self._options.mask
+            own = mask / scene.scene if mask and prefix else None  # a folder for each scene
+            options = replace(self._options, mask=own) if own and own.is_dir() else self._options
             try:
-                scorer = Scorer(comparison, self._engine, self._options, means, self._rescore)
+                scorer = Scorer(comparison, self._engine, options, means, self._rescore)
                 sheet = scorer.score_all(metrics, progress, videos=VIDEO in self._poolings)
+                if self._poolings == [VIDEO] and not sheet.videos:
+                    raise PlenoscopeError("These views make no video. Add mean to --pool.")
                 results = Results(scorer, sheet, self._poolings, scene.scene)
             except PlenoscopeError as error:  # such as a missing mask
                 faults |= dict.fromkeys(sound, str(error))
@@ -87,7 +93,9 @@ class Benchmark:
             failures += results.failures()
         self.report.failures += [prefix + failure for failure in failures]
         for name, metric, pooling in product(scene.tests, self._metrics, self._poolings):
-            if (cause := faults.get(name) or self._unready.get(metric)) and pooling != VIDEO:
+            if (cause := faults.get(name) or self._unready.get(metric)) and (
+                pooling != VIDEO or metric.video
+            ):
                 self.report.add_absent(scene.scene, name, metric.name, str(pooling), cause)
 
 

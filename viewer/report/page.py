@@ -8,7 +8,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...core.errors import PlenoscopeError
 from ...core.image import Image, encode_image
 from ...core.metrics import Metric
 from ...core.parallel import stream
@@ -100,7 +99,7 @@ def _worst_view(results: Results, metric: Metric, test: int, view: int) -> dict[
     try:
         request = Request(test, metric, view, layer="heatmap", boxed=True)
         shot = Photographer(results.scorer).finish(request)
-    except PlenoscopeError:  # the scores matter more than a picture of them
+    except Exception:  # such as a plug-in's; the scores matter more than a picture of them
         return None
     assert shot.test and shot.shown is not None
     (width, height), own = shot.size, for_display(shot.test)

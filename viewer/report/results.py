@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
+from itertools import product
 
 from ...core.comparison import Comparison
 from ...core.metrics import Metric
-from ...core.metrics.pooling import Pooling
-from ...core.metrics.sheet import ScoreSheet
+from ...core.metrics.pooling import VIDEO, Pooling
+from ...core.metrics.sheet import SPLITS, ScoreSheet
 from ...core.splats import Splats
 from ...render.scoring import Scorer
 
@@ -34,9 +35,11 @@ class Results:
 
     @property
     def has_scores(self) -> bool:
-        """Whether any metric got through all the views of any test."""
-        tests, sheet = range(len(self.comparison.tests)), self.sheet
-        return any(len(sheet.failures(test)) < len(sheet.metrics) for test in tests)
+        """Whether anything did not fail."""
+        sheet, tests = self.sheet, range(len(self.comparison.tests))
+        return (
+            sum(len(own) for t in tests for own in sheet.failures(t).values()) < sheet.values.size
+        )
 
     def backend(self, test: int) -> str:
         """What drew the pixels behind a test's scores; empty if they all came from files."""
@@ -49,9 +52,19 @@ class Results:
         """The one that it modelled; empty if it models none."""
         return metric.needs.display(self.scorer.options.display) if metric.needs.display else ""
 
-    def poolings_of(self, *metrics: Metric) -> list[Pooling]:
-        """Only some metrics watch a video."""
-        return [p for p in self.poolings if any(self.sheet.has(metric, p) for metric in metrics)]
+    def poolings_of(self, *metrics: Metric, split: str = "") -> list[Pooling]:
+        """Only some metrics watch a video, and only some tests have views that were held out."""
+        own = [replace(p, split=split) for p in self.poolings if not (split and p == VIDEO)]
+        cases = list(product(range(len(self.comparison.tests)), metrics))
+        return [p for p in own if any(self.sheet.has(test, metric, p) for test, metric in cases)]
+
+    @property
+    def splits(self) -> list[str]:
+        """The parts of the views that are pooled: all, and then those that a test has."""
+        return [
+            "",
+            *(split for split in SPLITS if self.poolings_of(*self.sheet.metrics, split=split)),
+        ]
 
     def caveats(self) -> list[str]:
         """Which views were not pooled like the others."""

@@ -56,6 +56,8 @@ def file_actions(
         Action("Open file…", "Ctrl+O", lambda: files.open("scene", False)),
         Action("Open folder…", "Ctrl+Shift+O", lambda: files.open("scene", True)),
         None,
+        Action("Scene settings…", "Ctrl+I", files.edit_test, is_open),
+        None,
         Action("Add test file…", "Ctrl+T", lambda: files.open("test", False), is_open),
         Action("Add test folder…", "Ctrl+Shift+T", lambda: files.open("test", True), is_open),
         Action("Set reference file…", "", lambda: files.open("reference", False), is_open),

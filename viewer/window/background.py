@@ -25,6 +25,7 @@ _REFRESH_MS = 150
 class Background(QObject):
     scores_changed = Signal()
     fitted = Signal()
+    finished = Signal()
     progressed = Signal(str, int, int)
 
     def __init__(self, on_error: Callable[[str], None]) -> None:
@@ -45,6 +46,12 @@ class Background(QObject):
     def is_scoring(self) -> bool:
         unfinished = self.sheet is not None and not self.sheet.scored.all() and not self.stopped
         return unfinished or self._refresh.isActive()
+
+    @property
+    def can_resume(self) -> bool:
+        return self.stopped or bool(
+            self.sheet and self.sheet.scored.all() and self.sheet.has_failures
+        )
 
     def give_way(self, urgent: bool) -> None:
         """A picture that the user is waiting for gets every core."""
@@ -121,6 +128,8 @@ class Background(QObject):
             if cell.failed and scores.test not in self._complaints:
                 self._complaints.add(scores.test)
                 self._on_error(cell.note)
+        if self.sheet.scored.all():
+            self.finished.emit()
         if not self._refresh.isActive():
             self._refresh.start()
 

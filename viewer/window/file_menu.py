@@ -6,21 +6,44 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from ...core.errors import PlenoscopeError
+from ...core.formats import FIELD_SUFFIXES, splats
 from ...core.image import SUFFIXES, Image, write_image
+from ...core.scene import Scene
 from ...render.export import protect_inputs, write_picture
+from .scene_form import SceneForm, asking, editing
 from .sources import Sources
 from .workers import Worker
 from .workspace import Workspace
 
-_SCENES = (
-    f"Splats and pictures ({' '.join('*' + s for s in ['.ply', *sorted(SUFFIXES)])});;All files (*)"
-)
+_ENDINGS = sorted({*splats.SUFFIXES, *FIELD_SUFFIXES, *SUFFIXES, ".json"})
+_SCENES = f"Scenes ({' '.join('*' + ending for ending in _ENDINGS)});;All files (*)"
 
 
 class FileMenu:
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         self.worker = Worker("save", workspace.failed.emit)
         self._parent, self._workspace = parent, workspace
+        self.form: SceneForm | None = None
+        workspace.asked.connect(
+            lambda question, sources: self._show(asking(parent, question), sources)
+        )
+
+    def edit_test(self) -> None:
+        if comparison := self._workspace.comparison:
+            self.edit(comparison.tests[self._workspace.settings.test].scene)
+
+    def edit(self, scene: Scene) -> None:
+        try:
+            self._show(editing(self._parent, scene), self._workspace.sources)
+        except PlenoscopeError as error:
+            self._workspace.failed.emit(str(error))
+
+    def _show(self, form: SceneForm, sources: Sources) -> None:
+        self.form = form
+        form.accepted.connect(lambda: self._workspace.open(sources))
+        form.finished.connect(form.deleteLater)
+        form.open()
 
     def open(self, role: str, folder: bool) -> None:
         """`role` is scene (in place of all that is open), test, reference or cameras."""

@@ -54,6 +54,7 @@ class MainWindow(QMainWindow):
         HeldKeys(workspace, self.canvas)
         self.setAcceptDrops(True)
         self.canvas.setFocus()
+        self.sidebar.scenes.edited.connect(self.files.edit)
         self.canvas.probed.connect(self.status.probe.setText)
         workspace.opened.connect(self._arrange)
         workspace.changed.connect(self._arrange)

@@ -1,6 +1,6 @@
 """The reference and the tests, each with its pooled score."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRectF, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import (
     QListWidget,
@@ -51,6 +51,8 @@ class _Row(QStyledItemDelegate):
 
 
 class SceneList(QListWidget):
+    edited = Signal(object)  # the scene whose settings are asked for
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -107,11 +109,17 @@ class SceneList(QListWidget):
             return
         sources, menu = workspace.sources, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        if row >= self._first_test() and self.count() > 1:
+        # A trainer's output may have brought a reference that is not among the paths.
+        place = row - (self.count() - len(sources.paths))
+        if row >= self._first_test() and len(sources.paths) > 1:
             menu.addAction(
-                "Use as reference", lambda: workspace.open(sources.against(sources.paths[row]))
+                "Use as reference", lambda: workspace.open(sources.against(sources.paths[place]))
             )
-        menu.addAction("Close", lambda: workspace.open(sources.without(row)))
+        if workspace.comparison:
+            scene = workspace.comparison.entries[row].scene
+            menu.addAction("Settings…", lambda: self.edited.emit(scene))
+        if place >= 0:
+            menu.addAction("Close", lambda: workspace.open(sources.without(place)))
         menu.popup(self.mapToGlobal(point))
 
 

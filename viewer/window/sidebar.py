@@ -19,6 +19,8 @@ from ...core.display import DisplayProfile, profile_path, saved_profiles
 from ...core.errors import PlenoscopeError
 from ...core.masks import masks_beside
 from ...core.metrics import METRICS
+from ...core.metrics.pooling import MEAN
+from ...core.metrics.sheet import SPLITS
 from ...render.scoring import COLOR_FITS
 from . import theme
 from .scene_list import SceneList
@@ -196,6 +198,13 @@ class Sidebar(QWidget):
         notes = list(comparison.notes) if comparison else []
         if sheet and (exceptions := sheet.exceptions(settings.test, settings.metric)):
             notes.insert(0, f"Views: {exceptions}")
+        if sheet and settings.test in sheet.splits:
+            where, shown = (settings.test, settings.metric), settings.metric.scale.format
+            parts = [part for s in SPLITS if sheet.has(*where, part := replace(MEAN, split=s))]
+            lines = (
+                f"{p.split.capitalize()} views: {shown(sheet.pooled(*where, p)[0])}" for p in parts
+            )
+            notes.insert(0, "\n".join(lines))
         if comparison and len(comparison.entries) == 1:
             notes.append("Drop another scene on this list to compare.")
         more = [f"…and {len(notes) - _MOST_NOTES} more"] * (len(notes) > _MOST_NOTES)

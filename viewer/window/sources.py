@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from ...core.comparison import Comparison
+from ...core.formats import splats
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ class Sources:
         grown = replace(self, tests=(*self.tests, *paths))
         if grown.reference or len(grown.tests) < 2:
             return grown
-        return grown.against(min(grown.tests, key=lambda path: path.suffix.lower() == ".ply"))
+        return grown.against(
+            min(grown.tests, key=lambda path: path.suffix.lower() in splats.SUFFIXES)
+        )
 
     def against(self, reference: Path) -> Self:
         """If the new reference was a test, the old one takes its place."""

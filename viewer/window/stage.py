@@ -20,7 +20,7 @@ _FLAG = Qt.AlignmentFlag
 _SLICE = 90  # the thickness of an epipolar slice
 _WAITING = "Drawing…\nThe first start after installing takes a few seconds more."
 _WELCOME = (
-    "Drop a light field's folder, a splat .ply, a COLMAP capture or pictures here,\n"
+    "Drop a light field, splats, a trainer's output folder, a capture or pictures here,\n"
     "or use File > Open. Drop several at once to compare them with the first."
 )
 
@@ -137,6 +137,8 @@ class Stage:
         parts = [comparison.tests[request.test].name]
         if request.view is not None:
             parts.append(comparison.view_label(request.view))
+            if (sheet := self._workspace.sheet) and request.test in sheet.splits:
+                parts.append(str(sheet.splits[request.test][request.view]))
         elif comparison.field is not None:
             parts.append("between views")
         if request.lens.aperture:

@@ -65,13 +65,13 @@ class StatusBar(QStatusBar):
         )
         self.progress.setMaximum(max(1, total))
         self.progress.setValue(done)
-        stopped = self._workspace.background.stopped and self._workspace.can_score
+        stopped = self._workspace.background.can_resume and self._workspace.can_score
         self.switch.setVisible(stopped or done < total)
         self.switch.setText("Resume scoring" if stopped else "Stop")
 
     def _stop_or_resume(self) -> None:
         workspace = self._workspace
-        workspace.resume_scoring() if workspace.background.stopped else workspace.stop_scoring()
+        workspace.resume_scoring() if workspace.background.can_resume else workspace.stop_scoring()
 
 
 class Banner(QFrame):

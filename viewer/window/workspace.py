@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ...core.cache import CACHE
 from ...core.comparison import Comparison
+from ...core.formats.settings import UnknownError
 from ...core.light_field import LightField
 from ...core.metrics import METRICS, Metric
 from ...core.metrics.apart import HELPERS
@@ -43,6 +44,7 @@ class Workspace(QObject):
     moved = Signal()
     failed = Signal(str)
     told = Signal(str)
+    asked = Signal(object, object)  # what a scene needs to be told, and the sources to open then
 
     def __init__(self, engine: Engine, settings: Settings) -> None:
         super().__init__()
@@ -60,6 +62,7 @@ class Workspace(QObject):
         self._boxed: int | None = None  # the worst view that the user went to
         self.frames.urgent.connect(self.background.give_way)
         self.background.fitted.connect(self.redraw)
+        self.background.finished.connect(self._complete_shot)
 
     @property
     def comparison(self) -> Comparison | None:
@@ -118,7 +121,12 @@ class Workspace(QObject):
         options = self.options if same_reference else Options(display=self.options.display)
 
         def work(job: Job) -> None:
-            comparison = sources.open()
+            try:
+                comparison = sources.open()
+            except UnknownError as question:
+                job.post(self.told.emit, "")
+                job.post(self.asked.emit, question, sources)
+                return
             scorer = window_scorer(comparison, self.engine, options) if comparison else None
             job.post(self.adopt, sources, scorer, prepare_navigator(scorer, self.viewport))
 
@@ -203,6 +211,10 @@ class Workspace(QObject):
             boxed=view is not None and view == self._boxed,
         )
         self.frames.want(self.photographer, request, moving, self.room)
+
+    def _complete_shot(self) -> None:
+        if self.shot and self.shot.score and self.shot.score.note and self.settings.metric.slow:
+            self.redraw()
 
     def navigated(self) -> None:
         """Call after moving the navigator."""

@@ -72,7 +72,9 @@ def vif(reference: Image, test: Image) -> Score:
         kept, whole = densities(0), densities(1)
         return np.maximum(whole - kept, 0) / (whole + 0.5)  # half a bit keeps flat places quiet
 
-    return Score(_scored(Steady(), reference, test, watch), draw)
+    value = _scored(Steady(), reference, test, watch)
+    # Sharpening can pass 1 by a little. Far beyond, it is dividing by next to no information.
+    return Score.empty("flat reference") if value > 2 else Score(value, draw)
 
 
 @full_reference(perfect=1)
@@ -134,6 +136,6 @@ def mad(reference: Image, test: Image) -> Score:
     value = _scored(MAD(), reference, test, watch)
     # For that reason, and since it ignores what is dark in the reference, it can miss gross faults.
     gap = cv2.blur(cv2.absdiff(reference.samples, test.samples), (16, 16))
-    if value == 0 and gap.max() > test.peak / 16:
+    if value < 1 and gap.max() > test.peak / 16:
         return Score.empty("blind to this difference")
     return Score(value, draw)

@@ -19,9 +19,8 @@ def blacked_out(image: Image, mask: np.ndarray | None) -> Image:
 
 
 def is_flat(image: Image) -> bool:
-    """Whether its luma is one level, at 8 bits."""
-    low, high, *_ = cv2.minMaxLoc(image.luma())
-    return round(255 * low) == round(255 * high)
+    """Whether its luma varies by less than about two levels of 255."""
+    return cv2.meanStdDev(image.luma())[1].item() < 2 / 255
 
 
 def full_reference(

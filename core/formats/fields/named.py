@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..files import read_bytes
-from ..light_field import Layout, LightField
-from .pictures import load_lazily, picture_files
-from .settings import read_settings
+from ...errors import InputError
+from ...files import read_bytes
+from ...light_field import Layout, LightField
+from ..pictures import load_lazily, view_files
+from ..source import Source
+from .grid import MOST_VIEWS, light_field, table_of
 
 Places = dict[tuple[int, int], Path]  # by first and second index
 
@@ -21,7 +22,7 @@ _TWO_INDICES = r"(?P<first>\d+)[_\-x. ]+(?P<second>\d+)"
 _SCHEMES = (
     (
         Layout("JPEG Pleno", "right", "down"),
-        re.compile(r"(?P<first>\d{3})_(?P<second>\d{3})\.p[pg]m", re.I),
+        re.compile(r"(?P<first>\d{3})_(?P<second>\d{3})\.(p[pg]m|pgx)", re.I),
     ),
     (
         Layout("Stanford", "up", "left"),
@@ -42,26 +43,24 @@ _HCI = Layout("HCI", "down", "right")
 _HCI_NAME = re.compile(r"input_Cam(\d+)\.\w+", re.I)
 
 
-def read(folder: Path) -> LightField | None:
-    if not folder.is_dir():
+def read(source: Source) -> LightField | None:
+    folder = source.path
+    if not folder.is_dir() or source.settings.layout in ("pictures", "raster", "serpentine"):
         return None
-    files = picture_files(folder)
-    if not (found := _hci_places(folder, files) or _named_places(folder, files)):
+    files, notes = view_files(folder)
+    if not (found := places_of(folder, files)):
         return None
-    layout, places = found
-    settings = read_settings(folder)
-    if settings.grid:
-        layout = Layout("scene.toml", settings.grid.first, settings.grid.second)
-    table = layout.arrange(_complete_table(folder, places))
-    pictures = load_lazily(list(table.ravel()), folder)
-    usual = pictures[len(pictures) // 2]
-    if odd := next((picture for picture in pictures if picture.size != usual.size), None):
-        sizes = "is {}x{} pixels, but {} is {}x{}".format(*odd.size, usual.path.name, *usual.size)
-        raise InputError(odd.path, f"{sizes}. A light field's views must have one size.")
-    others = len(files) - len(places)
-    notes = [f"pictures that are not views of the grid were left out: {others}"] if others else []
-    calibration = settings.rig.model_dump(exclude_none=True) if settings.rig else None
-    return LightField(folder, pictures, table.shape, layout, calibration, notes)
+    layout, table = found
+    if others := len(files) - table.size:
+        notes.append(f"pictures that are not views of the grid were left out: {others}")
+    pictures = load_lazily(list(table.flat), folder, source)
+    return light_field(source, table_of(pictures, table.shape), layout, notes)
+
+
+def places_of(folder: Path, files: list[Path]) -> tuple[Layout, np.ndarray] | None:
+    """What the files' names suggest, and a (first, second) array of those that are views."""
+    found = _hci_places(folder, files) or _named_places(folder, files)
+    return found and (found[0], _complete_table(folder, found[1]))
 
 
 def _named_places(folder: Path, files: list[Path]) -> tuple[Layout, Places] | None:
@@ -115,8 +114,10 @@ def _hci_places(folder: Path, files: list[Path]) -> tuple[Layout, Places] | None
             cols = parser.getint("extrinsics", "num_cams_x", fallback=cols)
         except (configparser.Error, ValueError) as error:
             raise InputError(config, "is not an HCI parameter file. Restore it.") from error
-    if min(rows, cols) < 1 or max(numbered) >= rows * cols:
-        raise InputError(config, f"says {rows}x{cols} views, but there are more. Correct it.")
+    if min(rows, cols) < 1 or not max(numbered) < rows * cols <= MOST_VIEWS:
+        raise InputError(
+            config, f"says {rows}x{cols} views, which does not fit the files. Correct it."
+        )
     if len(numbered) < rows * cols:
         missing = next(n for n in range(rows * cols) if n not in numbered)
         message = f"input_Cam{missing:03d} is missing from its {rows}x{cols} grid."

@@ -1,0 +1,29 @@
+"""Photos with cameras."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .camera import Camera
+from .views import Picture, Views
+
+
+class Capture(Views):
+    def __init__(
+        self,
+        path: Path,
+        pictures: Sequence[Picture],
+        cameras: Sequence[Camera],
+        notes: Sequence[str],
+        listed: Sequence[str | None],
+        held_out: Iterable[str | None],
+        model: Path,
+        from_colmap: np.ndarray,
+    ) -> None:
+        super().__init__(path, pictures, cameras, notes)
+        # The views' names in the order that trainers count in; None for a missing photo.
+        self.listed = list(listed)
+        self.held_out = frozenset(filter(None, held_out))  # the views that it sets aside for tests
+        self.model = model  # the file or folder of its cameras
+        self.from_colmap = from_colmap  # (4, 4) from the frame of the COLMAP model it was made of

@@ -1,0 +1,1 @@
+"""Light fields, in the layouts that codecs, cameras and data sets give them."""

@@ -1,12 +1,11 @@
 """Opening large scenes: time to the first picture, and peak memory. It needs 6 GB of disk.
 
-The peer is plenpy, which is under the GPL and so is not installed with the project:
-`pip install plenpy` adds its row.
+The peer, plenpy, needs older libraries than ours. PLENPY_PYTHON names a Python that has it.
 """
 
 import os
+import subprocess
 import tempfile
-from importlib import util
 from pathlib import Path
 
 import cv2
@@ -20,15 +19,23 @@ from plenoscope.core.formats import ply
 from plenoscope.core.image import Image, write_image
 from plenoscope.core.parallel import stream
 
+PLENPY = """
+import statistics, sys, timeit
+from plenpy.lightfields import LightField
+load = lambda: LightField.from_file_collection(sys.argv[1], 9, 9)
+print(statistics.median(timeit.repeat(load, number=1, repeat=6)[1:]))
+"""
 # The window, while it scores every view and its camera visits them all.
 BROWSING = """
 import sys
 from pathlib import Path
 from plenoscope.render import Engine
 from plenoscope.render.scoring import Options
+from plenoscope.viewer.cli import tune_process
 from plenoscope.viewer.window import app
 from plenoscope.viewer.window.sources import Sources
 from plenoscope.viewer.window.workspace import Settings, window_scorer
+tune_process()
 qt, engine, sources = app.start_qt(), Engine(), Sources((Path(sys.argv[1]),), Path(sys.argv[2]))
 scorer = window_scorer(sources.open(), engine, Options())
 window = app.open_window(sources, scorer, engine, Settings(layer="heatmap"))
@@ -82,10 +89,9 @@ def against_plenpy(folder: Path) -> None:
 
     row("All of a 9x9x512x512 field of PNG", "s", "times faster")
     row("  Plenoscope", f"{(own := median_seconds(ours, 7)):.2f}")
-    if util.find_spec("plenpy"):
-        from plenpy.lightfields import LightField
-
-        theirs = median_seconds(lambda: LightField.from_file_collection(str(folder), 9, 9), 5)
+    if python := os.environ.get("PLENPY_PYTHON"):
+        run = subprocess.run([python, "-c", PLENPY, folder], capture_output=True, check=True)
+        theirs = float(run.stdout.split()[-1])
         row("  plenpy", f"{theirs:.2f}", f"{theirs / own:.1f}")
 
 

@@ -55,7 +55,7 @@ class Cache:
 
 
 def _users_budget() -> int:
-    text = os.environ.get("PLENOSCOPE_CACHE_MB", "2048")
+    text = os.environ.get("PLENOSCOPE_CACHE_MB", "1024")
     if not text.isdecimal():
         raise PlenoscopeError(f"PLENOSCOPE_CACHE_MB is {text!r}. Set it to a number of megabytes.")
     return int(text) << 20

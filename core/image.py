@@ -1,6 +1,5 @@
 """Pictures as integer samples at their own bit depth, and their files."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import cv2
 import numpy as np
 import PIL.Image
 
+from . import plain_rgb
 from .camera import MAX_SIDE
 from .errors import InputError
 from .files import read_bytes, write_bytes
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 SUFFIXES = {".png", ".jpg", ".jpeg", ".ppm", ".pgm", ".pnm", ".bmp", ".tif", ".tiff", ".webp"}
 
 _ORIENTATION = 0x0112
-_GAP = rb"(?:\s|#[^\n]*\n)+"
-_NETPBM_PEAK = re.compile(rb"P[2356]" + (_GAP + rb"\d+") * 2 + _GAP + rb"(\d+)")
 
 PIL.Image.MAX_IMAGE_PIXELS = None  # this project applies a limit of its own
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # failures become InputError
@@ -112,25 +110,16 @@ def read_image(path: Path, orientation: int = 1, coverage: bool = False) -> Imag
     With `coverage`, a picture with transparency gives its alpha in place of its colours.
     """
     content = read_bytes(path)
-    if content.startswith(b"\x89PNG") and content.rfind(b"IEND") < 0:
-        raise _damaged(path)  # before libpng prints a message of its own
     try:
-        samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
-    except cv2.error as error:
+        rgb = plain_rgb.decode(content)
+        rgb = _any_picture(path, content, coverage) if rgb is None else rgb
+    except (ValueError, cv2.error) as error:
         raise _damaged(path) from error
-    if samples is None:
+    peak = full = int(np.iinfo(rgb.dtype).max)
+    if header := plain_rgb.NETPBM.match(content):
+        peak = int(header[4])
+    if not (rgb.size and 0 < peak <= full):
         raise _damaged(path)
-    if samples.dtype not in (np.uint8, np.uint16):
-        raise InputError(path, f"holds {samples.dtype} samples. Save it with 8 to 16 bits.")
-    peak = full = int(np.iinfo(samples.dtype).max)
-    if header := _NETPBM_PEAK.match(content):
-        peak = int(header[1])
-    rgb = cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB if samples.ndim == 2 else cv2.COLOR_BGR2RGB)
-    if samples.ndim == 3 and samples.shape[2] == 4 and samples[..., 3].min() < peak:
-        # Over black, the engine's background.
-        rgb = np.rint(
-            (np.full_like(rgb, peak) if coverage else rgb) * (samples[..., 3:] / peak)
-        ).astype(rgb.dtype)
     if peak < full and rgb.max() > peak:
         raise InputError(path, f"has samples above its peak of {peak}. Check its bit depth.")
     if orientation > 1:
@@ -140,6 +129,20 @@ def read_image(path: Path, orientation: int = 1, coverage: bool = False) -> Imag
     rgb = np.ascontiguousarray(rgb, sample_type(peak))
     rgb.flags.writeable = False  # shared through the cache
     return Image(rgb, peak)
+
+
+def _any_picture(path: Path, content: bytes, coverage: bool) -> np.ndarray:
+    samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if samples is None:
+        raise _damaged(path)
+    if samples.dtype not in (np.uint8, np.uint16):
+        raise InputError(path, f"holds {samples.dtype} samples. Save it with 8 to 16 bits.")
+    peak = int(np.iinfo(samples.dtype).max)
+    rgb = cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB if samples.ndim == 2 else cv2.COLOR_BGR2RGB)
+    if samples.ndim == 3 and samples.shape[2] == 4 and samples[..., 3].min() < peak:
+        colours = np.full_like(rgb, peak) if coverage else rgb
+        return np.rint(colours * (samples[..., 3:] / peak)).astype(rgb.dtype)  # over black
+    return rgb
 
 
 def encode_image(image: Image, suffix: str) -> bytes:

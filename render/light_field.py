@@ -17,7 +17,7 @@ from ..core.rays import Lens, Rays
 from ..core.views import Picture
 from . import context, gl
 
-_TEXTURES = Cache(512 << 20)
+_TEXTURES = Cache(256 << 20)
 _DRAFT_SPAN = 3  # a draft skips views, so as to use about this many a side
 _CORNERS = ("top_left", "top_right", "bottom_left", "bottom_right")
 

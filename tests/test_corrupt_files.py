@@ -131,7 +131,7 @@ def test_trainers_settings(tmp_path, write):
     )
 
 
-@pytest.mark.parametrize("name", ["pgx", "npy", "yuv", "pleno", "hevc"])
+@pytest.mark.parametrize("name", ["pgx", "npy", "yuv", "pleno", "named", "hevc"])
 def test_light_fields(tmp_path, name):
     (folder := tmp_path / "a").mkdir()
     path = LAYOUTS[name](folder, scene(2, 2))

@@ -4,7 +4,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from making import DOG, image, pixels, python, random_splats, save_capture, sliding_texture, texture
+from making import (
+    DOG,
+    image,
+    noisy,
+    pixels,
+    python,
+    random_splats,
+    save_capture,
+    sliding_texture,
+    texture,
+)
 from making import save_field as save
 
 from plenoscope.core import Camera, InputError, open_scene
@@ -121,6 +131,20 @@ def test_a_truncated_picture_is_never_half_read(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
     with pytest.raises(InputError, match="cut short"):
         read_image(path)
+
+
+@pytest.mark.parametrize("peak", [255, 65535])
+@pytest.mark.parametrize("name", ["NONE", "SUB", "UP", "AVG", "PAETH"])
+def test_png_is_decoded_as_libpng_does(tmp_path, name, peak):
+    samples = np.vstack(
+        [
+            image(texture(37, 20), peak).samples,
+            image(noisy(np.ones((30, 37, 3)) / 2, 1), peak).samples,
+        ]
+    )
+    options = [cv2.IMWRITE_PNG_FILTER, getattr(cv2, f"IMWRITE_PNG_FILTER_{name}")]
+    cv2.imwrite(str(tmp_path / "a.png"), samples[..., ::-1], options)
+    assert np.array_equal(read_image(tmp_path / "a.png").samples, samples)
 
 
 @pytest.mark.parametrize("degree", range(4))

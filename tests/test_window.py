@@ -15,11 +15,13 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel
+from writing import save_yuv, snaked
 
 from plenoscope.core import Camera, open_scene
 from plenoscope.core.formats import ply
 from plenoscope.core.image import read_image, write_image
 from plenoscope.render import Engine
+from plenoscope.viewer.window.sources import Sources
 
 pytestmark = pytest.mark.gl
 
@@ -265,3 +267,28 @@ def test_qt_can_lend_the_engine_its_context(scenes):
     ended = python(code, scenes / "ref", PYOPENGL_PLATFORM="glx")
     assert ended.returncode == 0, ended.stderr
     assert float(ended.stdout) == pytest.approx(VIEWS[2, 2, 40, 61, 0], abs=0.01)
+
+
+def test_a_dialog_asks_what_a_file_does_not_say_and_another_mirrors_the_grid(qtbot, tmp_path):
+    views = sliding_texture(3, 3)
+    path = save_yuv(tmp_path / "decoded.yuv", snaked(views))
+    driver = Driver(qtbot, [])
+    driver.workspace.open(Sources((path,)))
+    driver.settle()
+    form = driver.window.files.form
+    form.boxes["size"].setEditText("wide")
+    form.accept()
+    assert "size" in form.mistake.text()
+    form.boxes["size"].setEditText("128 x 96")
+    form.boxes["pixel_format"].setEditText("yuv444p10le")
+    form.accept()
+    driver.settle()
+    assert driver.workspace.field.shape == (3, 3)
+    driver.window.files.edit_test()
+    form = driver.window.files.form
+    assert form.boxes["grid.first"].lineEdit().placeholderText() == "down"
+    form.boxes["grid.first"].setEditText("up")
+    form.accept()
+    driver.settle()
+    assert np.abs(driver.workspace.field.pictures[0].image().to_float() - views[2, 0]).max() < 0.01
+    assert "decoded.yuv" in (tmp_path / "scene.toml").read_text()

@@ -49,7 +49,11 @@ def read(source: Source) -> Splats | None:
     with parsing(file):
         found = splats.read(Source(file))
     assert found
-    notes = [*found.notes, f"a run of {run.trainer}; its newest splats are {file.name}", *run.notes]
+    notes = [
+        *found.notes,
+        f"a run of {run.trainer}; its newest splats are {file.relative_to(source.path)}",
+        *run.notes,
+    ]
     own = _capture(source, run)
     capture = source.like if isinstance(source.like, Capture) else own
     if run.frame and capture:

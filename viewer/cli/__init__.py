@@ -1,5 +1,6 @@
 """The `plenoscope` command. Each command imports what it needs when it runs, so help is instant."""
 
+import ctypes
 import gc
 import io
 import os
@@ -8,6 +9,8 @@ import sys
 import typer
 
 from . import analyse, calibrate, demo, doctor, info, render, score, study, view, weights
+
+_M_ARENA_MAX = -8  # of glibc
 
 app = typer.Typer(
     help="See where a light field or a Gaussian-splat reconstruction is wrong.",
@@ -31,10 +34,16 @@ for command in (
 app.add_typer(study.commands, name="study")
 
 
-def main(arguments: list[str] | None = None) -> None:
+def tune_process() -> None:
     # Both shorten start-up. BLAS's idle threads spin, and our matrices are too small to need them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000, 10, 100)
+    if sys.platform == "linux" and (option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        option(_M_ARENA_MAX, 1)  # or each thread's heap keeps the pictures that others have freed
+
+
+def main(arguments: list[str] | None = None) -> None:
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not crash an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -35,7 +35,8 @@ _FIELDS: dict[str, tuple[str, tuple[str, ...]]] = {
     "antialiased": ("Trained antialiased", ("true", "false")),
     "aligned": ("Surely in the cameras' frame", ("true",)),
 }
-_GRID = ["layout", "rows", "cols", "grid.first", "grid.second", "bits"]
+_AXES = ("grid.first", "grid.second")
+_GRID = ["layout", "rows", "cols", *_AXES, "bits"]
 
 
 class SceneForm(QDialog):
@@ -66,10 +67,12 @@ class SceneForm(QDialog):
         )  # pyright: ignore
         layout.addRow(self.mistake)
         layout.addRow(buttons)
-        self._known = known
+        self._known, self._hints = known, hints
 
     def accept(self) -> None:
         typed = {key: box.currentText().strip() for key, box in self.boxes.items()}
+        if any(typed.get(key) for key in _AXES):  # one alone leaves the other as it was assumed
+            typed |= {key: typed[key] or str(self._hints[key]) for key in _AXES}
         try:
             if changed := {k: v for k, v in typed.items() if v != self._known.get(k, "")}:
                 remember(self._path, changed)
@@ -101,6 +104,8 @@ def editing(parent: QWidget, scene: Scene) -> SceneForm:
                 "rows": scene.whole.rows,
                 "cols": scene.whole.cols,
             }
+            if tiling := scene.whole.tiling:
+                hints |= {"rows": tiling[1], "cols": tiling[2]}
             hints |= {"grid.first": scene.layout.first, "grid.second": scene.layout.second}
         if coding := scene.pictures[scene.home].image().coding:
             hints |= {"crop": "{}x{}".format(*scene.pictures[0].size), "matrix": coding.matrix}

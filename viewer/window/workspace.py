@@ -149,6 +149,8 @@ class Workspace(QObject):
             self.settings = replace(self.settings, layout="single")
         if not (scorer and scorer.can_score(self.settings.metric)):
             self.settings = replace(self.settings, layer="picture")
+        elif not self.can_score:  # until now
+            self.settings = replace(self.settings, layer="heatmap")
         self._focuser.drop()
         self.told.emit("")
         self._use(scorer)

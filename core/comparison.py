@@ -100,8 +100,8 @@ class Comparison:
         like = None if reference is None else open_scene(reference, central, antialiased)
         scenes = [open_scene(path, central, antialiased, like) for path in tests]
         runs = [s.training for s in (like, *scenes) if isinstance(s, Splats) and s.training]
-        if like is None and runs and len(runs) == len(scenes):
-            like = runs[0].capture
+        if isinstance(like, Capture | None) and runs and len(runs) == len(scenes):
+            like = runs[0].capture or like  # at the size that was trained on
         if (
             track is None
             and runs
@@ -128,7 +128,8 @@ class Comparison:
         """(views,) "training" or "held-out" for a test. None if nothing says which."""
         scene = self.tests[test].scene
         if isinstance(scene, Splats) and scene.training:
-            names = scene.training.held_out
+            if (names := scene.training.held_out) is None:
+                return None
         elif isinstance(self._lead, Capture) and self._lead.held_out:
             names = self._lead.held_out
         else:

@@ -107,9 +107,9 @@ def picture_size(path: Path, upright: bool = True) -> tuple[int, int]:
 def read_image(path: Path, orientation: int = 1, coverage: bool = False) -> Image:
     """Decode without rescaling, and turn it as this EXIF orientation says.
 
-    With `coverage`, a picture with transparency gives its alpha in place of its colours.
+    With `coverage`, a picture with clear parts gives its alpha in place of its colours.
     """
-    content = read_bytes(path)
+    content = plain_rgb.without_return(read_bytes(path))
     try:
         rgb = plain_rgb.decode(content)
         rgb = _any_picture(path, content, coverage) if rgb is None else rgb
@@ -140,8 +140,11 @@ def _any_picture(path: Path, content: bytes, coverage: bool) -> np.ndarray:
     peak = int(np.iinfo(samples.dtype).max)
     rgb = cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB if samples.ndim == 2 else cv2.COLOR_BGR2RGB)
     if samples.ndim == 3 and samples.shape[2] == 4 and samples[..., 3].min() < peak:
-        colours = np.full_like(rgb, peak) if coverage else rgb
-        return np.rint(colours * (samples[..., 3:] / peak)).astype(rgb.dtype)  # over black
+        if coverage and samples[..., 3].min() <= samples[..., 3].max() // 2:
+            return np.repeat(samples[..., 3:], 3, axis=2)
+        if peak == 255 and content[:2] in (b"II", b"MM"):
+            return rgb  # libtiff has already put it over black
+        return np.rint(rgb * (samples[..., 3:] / peak)).astype(rgb.dtype)  # over black
     return rgb
 
 

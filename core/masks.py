@@ -7,10 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from .capture import Capture
 from .comparison import Comparison
 from .errors import InputError
 from .formats.pictures import picture_files
-from .image import Image, picture_size, read_image, same_shape
+from .image import Image, orientation_and_size, picture_size, read_image, same_shape
 from .views import Picture
 
 
@@ -25,6 +26,7 @@ class Masks:
         self._photos: Sequence[Picture] = next(
             (e.pictures for e in comparison.entries if e.pictures), ()
         )
+        self._in_capture = any(isinstance(e.scene, Capture) for e in comparison.entries)
         self.files = [path] * len(comparison) if path.is_file() else self._find_all()
 
     def _find_all(self) -> list[Path]:
@@ -54,10 +56,13 @@ class Masks:
         file = self.files[view]
         photo = self._photos[view] if self._photos else None
         size = photo.whole or photo.size if photo else self._comparison.cameras[view].size
-        if not same_shape(own := picture_size(file, upright=False), size):
+        # Its EXIF rotation counts as a photo's does: in a capture, only to give it the shape.
+        stored = self._in_capture and same_shape(picture_size(file, upright=False), size)
+        turn, own = orientation_and_size(file, upright=not stored)
+        if not same_shape(own, size):
             message = "is {}x{} pixels, but its view is {}x{}.".format(*own, *size)
             raise InputError(file, f"{message} Give it the view's shape.")
-        mask = read_image(file, coverage=True)
+        mask = read_image(file, turn, coverage=True)
         mask = Image(
             cv2.resize(mask.samples, size, interpolation=cv2.INTER_NEAREST_EXACT), mask.peak
         )

@@ -19,6 +19,17 @@ _PNG = struct.Struct(">8s4x4sIIBBxxB4x")
 _MOST_SQUEEZED = 1100  # times, by zlib
 
 
+def without_return(content: bytes) -> bytes:
+    """A binary PPM or PGM whose header ends in CRLF, as its length shows, loses the CR."""
+    if (header := NETPBM.match(content)) and content.startswith(b"\r\n", header.end() - 1):
+        kind, width, height, peak = map(int, header.groups())
+        if len(content) - header.end() - 1 == width * height * (1 + (peak > 255)) * (
+            3 if kind == 6 else 1
+        ):
+            return content[: header.end() - 1] + content[header.end() :]
+    return content
+
+
 def decode(content: bytes) -> np.ndarray | None:
     """(H, W, 3) of a binary PPM, or of an RGB PNG with no interlacing or transparency.
 

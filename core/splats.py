@@ -25,7 +25,7 @@ class Training(NamedTuple):
 
     capture: "Capture | None"  # if its photos were found
     track: "Track | None"  # that capture's cameras, or else the trainer's own record of them
-    held_out: frozenset[str]  # the names of the views that it was not trained on
+    held_out: frozenset[str] | None  # the views that it was not trained on, if that is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +127,7 @@ class Splats:
         return centre, max(float(np.percentile(reach, 97)), 1e-6)
 
     def describe(self) -> dict[str, object]:
+        held_out = self.training.held_out if self.training else None
         return {
             "kind": self.kind,
             "gaussians": len(self),
@@ -134,5 +135,5 @@ class Splats:
             "antialiased": self.antialiased,
             "up": (self.up.round(3) + 0.0).tolist(),
             "photos": str(own.path) if self.training and (own := self.training.capture) else None,
-            "held_out": len(self.training.held_out) if self.training else None,
+            "held_out": None if held_out is None else len(held_out),
         }

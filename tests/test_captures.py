@@ -249,6 +249,24 @@ def test_inrias_reduced_resolution_is_followed(tmp_path):
     assert comparison.cameras[2].matches(CAMERAS[2].scaled(0.5))
     halved = PHOTOS[2].to_float().reshape(24, 2, 32, 2, 3).mean(axis=(1, 3))
     assert psnr(comparison.reference.pictures[2].image().to_float(), halved) > 50
+    (tmp_path / "data/toy").rename(tmp_path / "data/moved")
+    moved = Comparison.open([tmp_path / "run"], tmp_path / "data/moved")
+    assert moved.size(2) == comparison.size(2)
+    assert moved.split(0).tolist() == comparison.split(0).tolist()
+
+
+def test_views_get_no_labels_where_the_split_is_unknown(tmp_path):
+    inria_run(tmp_path / "run", colmap(tmp_path / "data/toy"))
+    save_inria_cameras(tmp_path / "run/cameras.json", CAMERAS)
+    (tmp_path / "data/toy").rename(tmp_path / "data/moved")
+    assert Comparison.open([tmp_path / "run"], tmp_path / "data/moved/images").split(0) is None
+
+
+def test_colmaps_ids_need_not_follow_the_names(data):
+    capture = open_scene(data / "captures/plush-dog")
+    images = pycolmap().Reconstruction(capture.model).images
+    assert capture.numbered == [images[key].name.removesuffix(".jpg") for key in sorted(images)]
+    assert capture.numbered != capture.listed
 
 
 def test_splats_in_another_frame_get_a_message_and_no_table(plenoscope, tmp_path):

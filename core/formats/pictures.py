@@ -12,11 +12,11 @@ import numpy as np
 from ..errors import InputError
 from ..image import SUFFIXES, Image, orientation_and_size, read_image, sample_type
 from ..views import Picture, Views
-from .settings import UnknownError
+from .settings import UnknownError, read_settings
 from .source import Source
 
 _AUXILIARY = re.compile(
-    r"(?<![a-z])(masks?|depth|disp|disparity|normals?|alpha|weights?)(?![a-z])", re.I
+    r"(?<![a-z])(masks?|depth|disp|disparity|normals?|alpha|weights?)(maps?)?(?![a-z])", re.I
 )
 
 
@@ -45,17 +45,22 @@ def view_files(folder: Path) -> tuple[list[Path], list[str]]:
     files = picture_files(folder)
     plain = [file for file in files if not _AUXILIARY.search(file.stem)]
     stems = {file.stem.casefold() for file in plain}
+    numbered = any(map(_has_digit, stems))
     coloured = {file.stem for file in plain if file.suffix.lower() == ".ppm"}
 
     def belongs_to_another(file: Path) -> bool:
         if not _AUXILIARY.search(file.stem):
             return file.suffix.lower() == ".pgm" and file.stem in coloured  # JPEG Pleno's depth
         rest = _AUXILIARY.sub("", file.stem).strip("_-. ").casefold()
-        return bool(plain) and (rest in stems or any(map(str.isdigit, rest)) or not rest)
+        return bool(plain) and (rest in stems or not rest or (numbered and _has_digit(rest)))
 
     kept = [file for file in files if not belongs_to_another(file)]
     others = len(files) - len(kept)
     return kept, [f"masks and depth maps were left out: {others}"] * bool(others)
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def natural_order(name: str) -> list[str | int]:
@@ -89,6 +94,7 @@ def at_true_depth(pictures: list[Picture], source: Source) -> list[Picture]:
     """Fewer bits may sit in a deeper file, which unnoticed would move a PSNR by tens of dB."""
     bits, shift = source.settings.bits, 0
     if not bits:
+        _check_reference(pictures[len(pictures) // 2], source)
         bits, shift = _bits_in_use(pictures, source)
     if not bits:
         return pictures
@@ -118,18 +124,29 @@ def _bits_in_use(pictures: Sequence[Picture], source: Source) -> tuple[int | Non
     spare = 16 - like.peak.bit_length() if like else 0
     if image.peak == 65535 and top > 4095:  # pyright: ignore[reportPossiblyUnboundVariable]
         return (16 - spare, spare) if spare and not marks % (1 << spare) else (None, 0)
-    peak, used = pictures[0].image().peak, max(8, top.bit_length() + top.bit_length() % 2)
-    if peak == 65535 and top:
+    if pictures[0].image().peak == 65535 and top:
         cause = "is of 16 bits but has no sample above 4095, so it may hold 10 or 12."
         raise UnknownError(source.path, cause, bits=10)
-    if like and top and 2**used <= (peak + 1) // 4:
+    if like:
         own, theirs = pictures[len(pictures) // 2].image(), like.pictures[like.home].image()
-        if abs(own.level() * peak / (2**used - 1) - theirs.level()) < 0.2 * theirs.level():
-            cause = (
-                f"is of {peak.bit_length()} bits, but beside its reference seems to hold {used}."
-            )
-            raise UnknownError(source.path, cause, bits=used)
+        _check_beside(source.path, own, top, theirs, "its reference")
     return None, 0
+
+
+def _check_reference(test: Picture, source: Source) -> None:
+    """The reference was opened alone, when nothing could show that it holds fewer bits."""
+    like = source.like
+    if isinstance(like, Views) and like.peak > 255 and not read_settings(like.path).bits:
+        own = like.pictures[like.home].image()
+        _check_beside(like.path, own, int(own.samples.max()), test.image(), source.path.name)
+
+
+def _check_beside(path: Path, own: Image, top: int, other: Image, name: str) -> None:
+    used = max(8, top.bit_length() + top.bit_length() % 2)
+    level = own.level() * own.peak / (2**used - 1)
+    if 2**used <= (own.peak + 1) // 4 and abs(level - other.level()) < 0.2 * other.level():
+        cause = f"is of {own.bits} bits, but beside {name} seems to hold {used}."
+        raise UnknownError(path, cause, bits=used)
 
 
 def _cut(decode: Callable[[], Image], path: Path, bits: int, shift: int) -> Image:

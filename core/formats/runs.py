@@ -24,6 +24,7 @@ from .gsplat_frame import normalisation
 from .source import Source, parsing, read_json
 
 _WIDEST = 1600  # pixels; Inria's code and nerfstudio reduce wider photos unless told not to
+_SETTINGS = ("cfg_args", "cfg.yml", "config.yml", "dataparser_transforms.json")
 
 
 @dataclass(frozen=True)
@@ -54,21 +55,20 @@ def read(source: Source) -> Splats | None:
         f"a run of {run.trainer}; its newest splats are {file.relative_to(source.path)}",
         *run.notes,
     ]
-    own = _capture(source, run)
-    capture = source.like if isinstance(source.like, Capture) else own
+    capture = _capture(source, run)
     if run.frame and capture:
         found = found.moved(run.frame(found, capture))
-    if own is None:
+    if capture is None:
         notes.append(f"its photos were not found at {run.data}; --ref names them")
-    held_out = frozenset(filter(None, run.held_out(capture))) if capture else frozenset()
+    held_out = frozenset(filter(None, run.held_out(capture))) if capture else None
     cameras = stored_track(capture) if capture else _own_cameras(source)
     return replace(
         found,
         path=source.path,
-        parts=found.files,
+        parts=(*found.files, *filter(None, map(source.named, _SETTINGS))),
         notes=tuple(notes),
         antialiased=found.antialiased or run.antialiased,
-        training=Training(own, cameras, held_out),
+        training=Training(capture, cameras, held_out),
     )
 
 
@@ -111,7 +111,9 @@ def _inria(folder: Path) -> _Run:
     options = _namespace(folder / "cfg_args") if (folder / "cfg_args").exists() else {}
 
     def held_out(capture: Capture) -> Iterable[str | None]:
-        return (capture.held_out or capture.listed[::8]) if options.get("eval") else ()
+        if options.get("eval"):
+            return capture.held_out or capture.listed[::8]
+        return [name for name in capture.held_out if name.startswith("val/")]  # it never loads them
 
     def shrunk(width: int) -> tuple[str, float]:
         name, asked = options.get("images") or "images", options.get("resolution", -1)
@@ -151,6 +153,11 @@ def _nerfstudio(folder: Path, options: dict[str, Any]) -> _Run:
 
     def held_out(capture: Capture) -> Iterable[str | None]:
         names, mode = capture.listed, parser.get("eval_mode", "fraction")
+        if "colmap_path" in parser:  # the parser that counts by COLMAP's ids, and takes a list
+            names = capture.numbered
+            if (file := capture.path / "train_list.txt").is_file():
+                trained = {Path(line.strip()).stem for line in read_text(file).splitlines()}
+                return [name for name in names if name and Path(name).name not in trained]
         if capture.held_out or mode == "all":
             return capture.held_out
         if mode == "interval":
@@ -182,13 +189,16 @@ def _nerfstudio(folder: Path, options: dict[str, Any]) -> _Run:
 
 
 def _capture(source: Source, run: _Run) -> Capture | None:
-    """Where the run says or, since runs get moved, by the end of that path near the run."""
+    """Where the run says or, since runs get moved, by the end of that path near the run.
+
+    A capture that is given as the reference stands in for those.
+    """
     told, folder = PureWindowsPath(run.data), source.path.resolve()
     parts = told.parts[1:] if told.anchor else told.parts
     tails = [Path(*parts[i:]) for i in range(len(parts))]
     places = [Path(run.data)] * Path(run.data).is_absolute()
     places += [above / tail for tail in tails for above in (folder, *folder.parents[:5])]
-    for place in places:
+    for place in [source.like.path] if isinstance(source.like, Capture) else places:
         is_run = place.exists() and (place.resolve() == folder or _recognised(Source(place)))
         if place.exists() and not is_run and (model := captures.read_model(Source(place))):
             lens = model.shots[0].lens

@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import InputError
 from ..formats import NotASceneError, open_scene
 from ..formats.pictures import natural_order
+from ..formats.settings import UnknownError
 from ..image import SUFFIXES
 from ..tables import read_table
 from .methods import REFERENCE
@@ -93,6 +94,8 @@ def _from_folder(source: Path, reference: str | None, skipped: list[str]) -> Sce
                 )
             except NotASceneError:
                 is_scene = False
+            except UnknownError:  # such as a raw video's size, which its reference may give
+                is_scene = True
             if not is_scene:
                 skipped.append(path.name)
                 continue

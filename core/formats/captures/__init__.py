@@ -17,6 +17,8 @@ def read_model(source: Source) -> Model | None:
 
 def read(source: Source) -> Capture | None:
     model = read_model(source)
+    if model and model.file.name == "cameras.json" and source.named("point_cloud.ply"):
+        return None  # splats, with the cameras that they were trained on
     return photos.capture(source, model) if model else None
 
 

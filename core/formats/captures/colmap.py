@@ -33,6 +33,7 @@ def read(source: Source) -> Model | None:
             image.name.replace(_SPACE, " ").replace("\\", "/"),
             lenses[image.camera_id],
             np.vstack([image.cam_from_world().matrix(), [0, 0, 0, 1]]),
+            number=image.image_id,
         )
         for image in found.images.values()
         if image.has_pose

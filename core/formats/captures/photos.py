@@ -27,6 +27,7 @@ class Shot(NamedTuple):
     lens: Lens
     pose: np.ndarray  # (4, 4) world to camera
     held_out: bool = False
+    number: int = 0  # its id in a COLMAP model
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,14 @@ def capture(source: Source, model: Model, folder: str = "", reduce: float = 1) -
     photos = load_lazily(files, place, Source(root), turned)
     pictures, cameras, notes = [], [], []
     optics = _optics(model)
+    whole = round if settings.reduce or reduce in (1, 2, 4, 8) else int  # as Inria's code does
     for shot, photo in zip(shots, photos, strict=True):
         if not same_shape(photo.size, _size(shot.lens)):
             sizes = "is {}x{} pixels, but its camera is {}x{}.".format(
                 *photo.size, *_size(shot.lens)
             )
             raise InputError(photo.path, f"{sizes} Use the original photos, or scaled copies.")
-        size = tuple(max(1, round(side / (settings.reduce or reduce))) for side in photo.size)
+        size = tuple(max(1, whole(side / (settings.reduce or reduce))) for side in photo.size)
         lens, camera = optics(id(shot.lens), size)
         if not lens.is_undistorted():
             notes = [f"photos were resampled to remove {lens.model.name} lens distortion"]
@@ -95,11 +97,11 @@ def capture(source: Source, model: Model, folder: str = "", reduce: float = 1) -
         )
     views = dict(zip((shot.name for shot in shots), (p.name for p in pictures), strict=True))
     listed = [views.get(name) for name in sorted(shot.name for shot in model.shots)]
+    numbered = [views.get(shot.name) for shot in sorted(model.shots, key=lambda shot: shot.number)]
     held_out = [views[shot.name] for shot in shots if shot.held_out]
     held_out = listed[:: settings.hold_out] if settings.hold_out else held_out
-    return Capture(
-        source.path, pictures, cameras, notes, listed, held_out, model.file, model.from_colmap
-    )
+    known = listed, numbered, held_out, model.file, model.from_colmap
+    return Capture(source.path, pictures, cameras, notes, *known)
 
 
 def track(source: Source, model: Model) -> Track:

@@ -65,15 +65,12 @@ def read(source: Source) -> Views | None:
 def _axes(path: Path, shape: Shape) -> list[int]:
     """Those of the grid, then y, x and the colours; one past the last stands for grey."""
     axes = list(range(len(shape)))
-    last = len(shape) > 2 and shape[-1] in (1, 3, 4)
-    colour = (
-        axes.pop()
-        if last
-        else next(
-            (a for a in axes[2:3] + axes[:1] if len(shape) == 5 and shape[a] in (1, 3, 4)),
-            len(shape),
-        )
-    )
+    likely = {3: (2,), 4: (3,), 5: (4, 2, 0)}.get(len(shape), ())
+    if len(shape) == 4 and shape[3] not in (1, 3, 4):  # a run of views, or else a grey grid
+        likely = [axis for axis in (1, 2) if shape[axis] == 3 != shape[0]]
+    colour = next((axis for axis in likely if shape[axis] in (1, 3, 4)), len(shape))
+    if len(shape) == 4 and colour == 2:
+        return [3, 0, 1, 2]
     axes = [axis for axis in axes if axis != colour]
     if not 2 <= len(axes) <= 4:
         message = f"holds an array of shape {shape}, not (rows, columns, height, width, colours)."

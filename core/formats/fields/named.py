@@ -4,6 +4,7 @@ import configparser
 import math
 import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,15 @@ import numpy as np
 from ...errors import InputError
 from ...files import read_bytes
 from ...light_field import Layout, LightField
+from ...likeness import Likeness
 from ..pictures import load_lazily, view_files
 from ..source import Source
 from .grid import MOST_VIEWS, light_field, table_of
+from .running import is_row
 
 Places = dict[tuple[int, int], Path]  # by first and second index
 
+_UNLIKE = 0.1  # the error between neighbours that correlate by 0.95
 _POSITION = r"_+-?\d+\.\d+"
 _TWO_INDICES = r"(?P<first>\d+)[_\-x. ]+(?P<second>\d+)"
 _SCHEMES = (
@@ -48,7 +52,8 @@ def read(source: Source) -> LightField | None:
     if not folder.is_dir() or source.settings.layout in ("pictures", "raster", "serpentine"):
         return None
     files, notes = view_files(folder)
-    if not (found := places_of(folder, files)):
+    known = source.field is not None or source.settings.grid or source.settings.rig
+    if (not known and _are_photos(source, files)) or not (found := places_of(folder, files)):
         return None
     layout, table = found
     if others := len(files) - table.size:
@@ -61,6 +66,25 @@ def places_of(folder: Path, files: list[Path]) -> tuple[Layout, np.ndarray] | No
     """What the files' names suggest, and a (first, second) array of those that are views."""
     found = _hci_places(folder, files) or _named_places(folder, files)
     return found and (found[0], _complete_table(folder, found[1]))
+
+
+def _are_photos(source: Source, files: list[Path]) -> bool:
+    """Names such as scene1_000 or 2024-05-01 make a thin grid too, but of unlike pictures."""
+    found = _named_places(source.path, files)
+    if not found or found[0].scheme != "Row and column":
+        return False
+    places = found[1]
+    counts = [len(set(axis)) for axis in zip(*places, strict=True)]
+    if min(counts) > 3 or max(counts) < 5:
+        return False
+    line = sorted(places, key=lambda place: place if counts[1] > counts[0] else place[::-1])
+    try:
+        run = load_lazily([places[place] for place in line[: max(counts)]], source.path, source)
+        if len({picture.size for picture in run}) > 1:
+            return True
+        return np.median(Likeness().errors([*pairwise(run[:4])])) > _UNLIKE and not is_row(run)
+    except InputError:  # a damaged view is told when it is wanted
+        return False
 
 
 def _named_places(folder: Path, files: list[Path]) -> tuple[Layout, Places] | None:

@@ -17,7 +17,7 @@ from ..source import Source
 Planes = Callable[[int], Sequence[np.ndarray]]  # a frame's Y, Cb and Cr, or its Y alone
 Size = tuple[int, int]
 
-_PADDING = 64  # pixels; a codec adds fewer than these
+BLOCKS = (1, 2, 4, 8, 16, 32, 64)  # pixels; a codec pads to a multiple of one of these
 
 
 def cropped_size(source: Source, stored: Size) -> tuple[Size, list[str]]:
@@ -30,9 +30,8 @@ def cropped_size(source: Source, stored: Size) -> tuple[Size, list[str]]:
             )
         return crop, []
     like = source.like.pictures[0].size if isinstance(source.like, Views) else stored
-    if like != stored and all(
-        0 <= own - theirs < _PADDING for own, theirs in zip(stored, like, strict=True)
-    ):
+    padded = ([side + -side % unit for unit in BLOCKS] for side in like)
+    if like != stored and all(own in sides for own, sides in zip(stored, padded, strict=True)):
         return like, [
             "its {}x{} pixels were cut to the reference's, from the top left".format(*stored)
         ]

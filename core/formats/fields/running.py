@@ -63,14 +63,15 @@ def in_order(
             cause = f"has {count} views, which do not make {rows} rows of {cols}."
             raise UnknownError(source.path, cause, rows=1, cols=count)
         found = _by_parallax(pictures, orders, [(rows, cols)]) or (orders[0], rows, cols)
+    elif like is not None and count == len(like):
+        shapes = [(count // cols, cols) for cols in dict.fromkeys(like.shape[::-1]) if cols > 1]
+        found = _by_parallax(pictures, orders, shapes) or (orders[0], *like.shape)
     else:
         shapes = [(count // cols, cols) for cols in range(2, count // 2 + 1) if count % cols == 0]
         shapes.sort(key=lambda shape: abs(math.log(shape[0] / shape[1])))
         found = _by_parallax(pictures, orders, [*shapes[:12], (1, count)])
     side = math.isqrt(count)
-    if not found and like is not None and count == len(like):
-        found = orders[0], *like.shape
-    elif not found and side**2 == count and (sure or like is not None):
+    if not found and side**2 == count and (sure or like is not None):
         found = orders[0], side, side
     elif not found and sure:
         cause = f"has {count} views, and their pixels do not show how these lie on a grid."
@@ -123,27 +124,29 @@ def _by_parallax(
 def _fits(table: np.ndarray) -> bool:
     rows, cols = table.shape
     if rows == 1:
-        return _is_row(table[0])
+        return is_row(table[0])
     # Off the middle column, where a serpentine and a raster are the same. Longer steps show small
     # parallax better, and odd ones tell the two orders apart.
     gap = 3 if min(rows, cols) > 6 else 1
     row, col = rows - 1 - gap, cols - 1 - gap
     signs = set()
+    uneven = 2.5 if rows == cols else 1.7  # a grid read twice too wide has steps twice as long
     for place in dict.fromkeys([(row // 2, col // 3), (row // 3, col - col // 4)]):
         down, across = steps(table, *place, gap)
         if not (down and across) or down.axis == across.axis:
             return False
         sizes = sorted(np.abs(step.amounts).mean() for step in (down, across))
-        if abs(same := agreement(down, across)) < 0.6 or sizes[1] > 2.5 * sizes[0]:
+        if abs(same := agreement(down, across)) < 0.6 or sizes[1] > uneven * sizes[0]:
             return False
         signs.add(same > 0)
     return len(signs) == 1
 
 
-def _is_row(views: np.ndarray) -> bool:
+def is_row(views: Sequence[Picture]) -> bool:
     """Even steps along one axis. A camera that turns also moves things across it."""
     count = len(views)
-    for start in {0, math.isqrt(count) - 1, (count - 1) // 2, count - 3} & set(range(count - 2)):
+    ends = [cols - 1 for cols in range(2, count) if count % cols == 0][-6:]  # of rows, in a grid
+    for start in {0, *ends, (count - 1) // 2, count - 3} & set(range(count - 2)):
         near, far = (motion(views[start].image(), views[start + gap].image()) for gap in (1, 2))
         if not (near and far) or near.axis != far.axis or far.purity < 7:
             return False

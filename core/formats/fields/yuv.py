@@ -10,7 +10,7 @@ from ...views import Views
 from ..settings import UnknownError
 from ..source import Source, parsing
 from .grid import check_views
-from .planes import Size, pictures_of
+from .planes import BLOCKS, Size, pictures_of
 from .running import from_frames
 
 _FORMAT = re.compile(r"(?<![\dx])(420|422|444|400)(?![\dx])(?:p(8|10|12|14|16)?(?!\d))?", re.I)
@@ -27,6 +27,7 @@ def read(source: Source) -> Views | None:
     stored, name = _described(source, length)
     shapes, bits = _frame(source, stored, name)
     kind, counts = np.dtype("<u2" if bits > 8 else "u1"), [rows * cols for rows, cols in shapes]
+    bits = min(bits, source.settings.bits or bits)
     count, rest = divmod(length, sum(counts) * kind.itemsize)
     if rest or not count:
         cause = "is not a whole number of {}x{} frames of {}; it may be cut short.".format(
@@ -46,6 +47,11 @@ def read(source: Source) -> Views | None:
             raise InputError(path, f"has samples beyond {bits} bits. Check its pixel_format.")
         return found
 
+    # Grey lies half-way up the chroma planes, so these show how many bits are in use.
+    top = max((int(plane.max()) for plane in planes(count // 2)[1:]), default=0)
+    if 0 < top < 2 ** (bits - 2) and bits > 8:
+        used = max(8, top.bit_length())
+        raise UnknownError(path, f"is of {bits} bits, but seems to hold {used}.", bits=used)
     frames = [(f"frame_{i:03d}" if count > 1 else path.stem, [path]) for i in range(count)]
     return from_frames(
         source, *pictures_of(source, planes, frames, stored, 2**bits - 1, recipe=name)
@@ -62,7 +68,7 @@ def _described(source: Source, length: int) -> tuple[Size, str]:
     if not (size and name) and isinstance(like := source.like, Views):
         # A codec's output is as long as its reference, at that size or padded.
         own = like.pictures[0].size
-        padded = [tuple(side + -side % unit for side in own) for unit in (1, 8, 16, 32, 64)]
+        padded = [tuple(side + -side % unit for side in own) for unit in BLOCKS]
         count, tried = (
             len(source.field or like),
             name or _format_in(like.path.stem) or _PSEUDO_VIDEO,

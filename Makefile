@@ -5,7 +5,7 @@ PACKAGES := python3 python3-venv fonts-dejavu-core libdbus-1-3 libegl-mesa0 libe
 	libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0 libglx-mesa0 libsm6 libxcb-cursor0 \
 	libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 \
 	libxcb-xinerama0 libxkbcommon-x11-0
-TEST_PACKAGES := xauth xvfb
+TEST_PACKAGES := ffmpeg xauth xvfb
 
 # The first Python that is new enough, looked for only after the packages are installed.
 PYTHON ?= $$(for name in python3 python3.14 python3.13 python3.12 python3.11; do \
@@ -60,7 +60,7 @@ system:
 	driver) with fontconfig and D-Bus and the xcb libraries of Qt 6 (xcb-cursor among them))
 
 test-system: | system
-	@$(call ensure,$(TEST_PACKAGES),Xvfb on Linux; the window tests start it)
+	@$(call ensure,$(TEST_PACKAGES),ffmpeg and on Linux Xvfb; the tests start them)
 
 # Installs the packages of $(1) that are missing. Without apt, it says $(2).
 # apt decides what is missing, since newer releases provide some under other names.

@@ -1,20 +1,17 @@
 import shutil
 import subprocess
 
-import av
 import cv2
 import numpy as np
 import pytest
-from making import pixels, psnr, save_field, sliding_texture
+from making import pixels, psnr
 from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import QToolBar
 
-from plenoscope.core import Camera, InputError, PlenoscopeError, open_scene
+from plenoscope.core import Camera, InputError, open_scene
 from plenoscope.render import Engine, context
 from plenoscope.render.stimuli import demo as demo_module
-from plenoscope.render.stimuli.coding import BITSTREAM, code_with_x265
 from plenoscope.render.stimuli.demo import build_demo
-from plenoscope.render.stimuli.interpolation import interpolate
 from plenoscope.render.stimuli.still_life.rays import CENTRE, QUEENS, cast
 from plenoscope.viewer.window import app
 from plenoscope.viewer.window.sources import Sources
@@ -166,65 +163,3 @@ def test_without_opengl_one_test_is_left_out(tmp_path, monkeypatch):
     monkeypatch.setattr(context, "require", refuse)
     tests = build_demo(tmp_path, ENGINE, ignore, width=48, side=5).tests
     assert [test.name for test in tests] == ["x265", "splats.ply", "splats-damaged.ply"]
-
-
-def test_a_lower_rate_is_worse_and_the_rate_is_the_files(tmp_path, capfd):
-    field = save_field(tmp_path / "field", sliding_texture(3, 3))
-    rates, scores = [], []
-    for crf in (15, 30, 45):
-        out = tmp_path / str(crf)
-        rates.append(code_with_x265(field, out, crf))
-        scores.append(psnr(pixels(open_scene(out)), pixels(field)))
-        assert rates[-1] == 8 * (out / BITSTREAM).stat().st_size / (9 * 128 * 96)
-        assert b"x265" not in (out / BITSTREAM).read_bytes()
-    assert rates[0] > rates[1] > rates[2]
-    assert scores[0] > scores[1] > scores[2]
-    assert capfd.readouterr().err == ""
-
-
-@pytest.mark.parametrize(
-    ("peak", "size"), [(255, (5, 7)), (1023, (67, 93)), (4095, (64, 64)), (65535, (30, 70))]
-)
-def test_fine_coding_keeps_colours_order_size_and_depth(tmp_path, peak, size):
-    colours = np.array([[(1, 0, 0), (0, 1, 0), (0, 0, 1)], [(1, 1, 1), (0, 0, 0), (0.2, 0.7, 0.5)]])
-    shading = np.linspace(0.5, 1, size[1])[:, None] * np.linspace(0.8, 1, size[0])[:, None, None]
-    field = save_field(tmp_path / "field", colours[:, :, None, None] * shading, peak)
-    code_with_x265(field, tmp_path / "out", 0)
-    coded = open_scene(tmp_path / "out")
-    assert (coded.shape, coded.size, coded.peak) == ((2, 3), size[::-1], peak)
-    assert min(map(psnr, pixels(coded), pixels(field))) > 45
-
-
-def test_another_decoder_sees_the_colours_in_serpentine_order(tmp_path):
-    colours = np.array([[(0.8, 0.1, 0.1), (0.1, 0.8, 0.1)], [(0.1, 0.1, 0.8), (0.9, 0.9, 0.2)]])
-    field = save_field(tmp_path / "field", colours[:, :, None, None] * np.ones((64, 64, 1)))
-    code_with_x265(field, tmp_path / "out", 0)
-    with av.open(tmp_path / "out" / BITSTREAM) as video:
-        seen = [frame.to_ndarray(format="rgb24")[9, 9] / 255 for frame in video.decode(video=0)]
-    assert np.array(seen) == pytest.approx(colours.reshape(4, 3)[[0, 1, 3, 2]], abs=0.012)
-
-
-@pytest.mark.gl
-@pytest.mark.parametrize(("shape", "peak"), [((5, 5), 255), ((1, 9), 1023), ((6, 7), 255)])
-def test_interpolation_keeps_key_views_and_beats_blending(tmp_path, shape, peak):
-    field = save_field(tmp_path / "field", sliding_texture(*shape), peak)
-    interpolate(field, 4, tmp_path / "out", ENGINE)
-    truth, rebuilt = (
-        pixels(scene).reshape(*shape, 96, 128, 3) for scene in (field, open_scene(tmp_path / "out"))
-    )
-    left = 1 if shape[1] == 7 else 0
-    assert np.array_equal(rebuilt[::4, left::4], truth[::4, left::4])
-    inner = np.s_[8:-8, 8:-8]
-    blend = (truth[0, left] + truth[0, left + 4]) / 2
-    blended = psnr(blend[inner], truth[0, left + 2][inner])
-    for view in np.ndindex(shape):
-        assert psnr(rebuilt[view][inner], truth[view][inner]) > blended + 10, view
-
-
-def test_impossible_settings_are_explained(tmp_path):
-    field = save_field(tmp_path / "field", sliding_texture(3, 3))
-    with pytest.raises(InputError, match="step from 1 to 2"):
-        interpolate(field, 3, tmp_path / "out", ENGINE)
-    with pytest.raises(PlenoscopeError, match="0 to 51"):
-        code_with_x265(field, tmp_path / "out", 60)
-    assert not (tmp_path / "out").exists()

@@ -1,107 +1,87 @@
-"""Codes a light field with x265, as one 10-bit 4:4:4 video of its views in serpentine order."""
+"""Finds the setting at which a codec gives a target rate, and saves what it decodes."""
 
+import math
 from collections.abc import Iterator
-from fractions import Fraction
-from functools import partial
 from pathlib import Path
+from typing import Protocol
 
-import av
-import cv2
-import numpy as np
-
-from ...core.color import RGB_TO_YCBCR
-from ...core.errors import PlenoscopeError
+from ...core.errors import InputError
 from ...core.files import write_bytes
-from ...core.image import Image, sample_type
 from ...core.light_field import LightField
-from ...core.parallel import stream
-from ...core.paths import serpentine
-from .field_folder import Progress, silent, write_field
+from ...core.progress import Progress, no_progress
+from .field_folder import LazyView, write_field
 
-BITSTREAM = "views.hevc"
+TOLERANCE = 0.05  # of the target rate
 
-_FORMAT, _PEAK = "yuv444p10le", 1023
-_BLOCK, _LEAST_SIDE = 8, 64  # pixels; x265 needs a whole coding tree unit
-_BLACK = np.array([0, 512, 512])  # full range, so that no level of a 10-bit field is lost
-_SETTINGS = (
-    "info=0",  # its text header would be a large part of a low rate
-    "log-level=none",
-    "keyint=-1:scenecut=0",  # one intra picture, however many views there are
-    "frame-threads=2:lookahead-slices=0",  # the defaults, and so the bits, depend on the machine
-    "range=full:colormatrix=bt709:colorprim=bt709:transfer=bt709",
-)
+_CLOSE, _MOST_TRIES = 0.02, 12
 
 
-def code_with_x265(
-    field: LightField, out: Path, crf: float, preset: str = "medium", progress: Progress = silent
-) -> float:
-    """Write the bitstream and its decoded views into `out`, and return the bits per pixel.
+class Codec(Protocol):
+    field: LightField
+    name: str
+    suffix: str  # of its bitstream
+    settings: tuple[float, float]  # the lowest and the highest
+    whole: bool  # whether those are whole numbers
 
-    `crf` is from 0 (nearly lossless) to 51. The views keep the field's size and bit depth.
-    """
-    if not 0 <= crf <= 51:
-        raise PlenoscopeError(f"x265 has no rate factor {crf:g}. Use one from 0 to 51.")
-    order, count = serpentine(*field.shape), len(field)
-    frames = stream(lambda view: _to_frame(field.pictures[view].image(keep=False)), order)
-    encoder = _encoder(field.size, crf, preset)
-    packets = []
-    for done, frame in enumerate(frames):
-        frame.pts = done
-        packets += encoder.encode(frame)
-        progress((done + 1) // 2, count)  # coding is the first half of the work
-    bitstream = b"".join(bytes(packet) for packet in packets + encoder.encode(None))
-    write_bytes(out / BITSTREAM, bitstream)
+    def encode(self, setting: float, progress: Progress) -> bytes: ...
 
-    images = (partial(_to_image, frame, field.size, field.peak) for frame in _decode(bitstream))
-    views = zip(order, images, strict=True)
-    write_field(out, field.shape, field.rig, views, lambda n, _: progress((count + n) // 2, count))
-    return 8 * len(bitstream) / (count * field.size[0] * field.size[1])
+    def decode(self, bitstream: bytes) -> Iterator[LazyView]: ...
 
 
-def _padded(side: int) -> int:
-    return max(side + -side % _BLOCK, _LEAST_SIDE)
+def bits_per_pixel(bitstream: bytes, field: LightField) -> float:
+    return 8 * len(bitstream) / (len(field) * math.prod(field.size))
 
 
-def _encoder(size: tuple[int, int], crf: float, preset: str) -> av.VideoCodecContext:
-    encoder = av.CodecContext.create("libx265", "w")
-    assert isinstance(encoder, av.VideoCodecContext)
-    encoder.width, encoder.height = map(_padded, size)
-    encoder.pix_fmt = _FORMAT
-    encoder.framerate, encoder.time_base = Fraction(25), Fraction(1, 25)
-    encoder.options = {"preset": preset, "x265-params": ":".join([f"crf={crf}", *_SETTINGS])}
-    return encoder
+def keep_bitstream(codec: Codec, bitstream: bytes, out: Path) -> None:
+    write_bytes(out / f"views{codec.suffix}", bitstream)
 
 
-def _decode(bitstream: bytes) -> Iterator[av.VideoFrame]:
-    decoder = av.CodecContext.create("hevc", "r")
-    for packet in [*decoder.parse(bitstream), *decoder.parse(), None]:
-        yield from decoder.decode(packet)
+def write_coded(
+    codec: Codec, bitstream: bytes, out: Path, progress: Progress = no_progress
+) -> None:
+    """The decoded views, at the field's size and bit depth, and the bitstream."""
+    field = codec.field
+    write_field(out, field.shape, field.rig, codec.decode(bitstream), progress, "Saving the views")
+    keep_bitstream(codec, bitstream, out)
 
 
-def _planes(frame: av.VideoFrame) -> list[np.ndarray]:
-    """Y, Cb and Cr as (H, W) uint16 arrays on the frame's own memory."""
-    rows = (np.frombuffer(memoryview(plane), "<u2") for plane in frame.planes)
-    return [plane.reshape(frame.height, -1)[:, : frame.width] for plane in rows]
+class RateSearch:
+    """What one search has tried also serves the next."""
+
+    def __init__(self, codec: Codec, whole_field: LightField | None = None) -> None:
+        """Rates count the pixels of `whole_field`, where the codec has only some of its views."""
+        self._codec, self._field = codec, whole_field or codec.field
+        self._tried: dict[float, bytes] = {}
+
+    def nearest(self, bpp: float, progress: Progress = no_progress) -> bytes:
+        """The bitstream nearest to the rate. InputError if that lies beyond the codec's reach."""
+        (low, high), errors = self._codec.settings, {}
+        for _ in range(_MOST_TRIES):
+            rates = {key: bits_per_pixel(own, self._field) for key, own in self._tried.items()}
+            errors = {setting: math.log(rate / bpp) for setting, rate in sorted(rates.items())}
+            if any(abs(error) < _CLOSE for error in errors.values()):
+                break
+            setting = _next_setting(errors, low, high)
+            if (setting := round(setting, 0 if self._codec.whole else 4)) in errors:
+                break
+            self._tried[setting] = self._codec.encode(setting, progress)
+        best = self._tried[min(errors, key=lambda setting: abs(errors[setting]))]
+        rate = bits_per_pixel(best, self._field)
+        if abs(rate / bpp - 1) > TOLERANCE and min(errors.values()) * max(errors.values()) > 0:
+            cause = f"cannot be coded at {bpp:g} bpp: {self._codec.name} comes no nearer than"
+            raise InputError(self._field.path, f"{cause} {rate:.3g}. Choose another rate.")
+        return best
 
 
-def _to_frame(image: Image) -> av.VideoFrame:
-    matrix = np.column_stack([RGB_TO_YCBCR * _PEAK / image.peak, _BLACK])
-    ycbcr = _converted(image.samples, matrix, _PEAK)
-    width, height = image.size
-    frame = av.VideoFrame(_padded(width), _padded(height), _FORMAT)
-    padding = (0, frame.height - height), (0, frame.width - width)
-    for channel, plane in enumerate(_planes(frame)):
-        plane[:] = np.pad(ycbcr[..., channel], padding, "edge")
-    return frame
-
-
-def _to_image(frame: av.VideoFrame, size: tuple[int, int], peak: int) -> Image:
-    ycbcr = cv2.merge([plane[: size[1], : size[0]] for plane in _planes(frame)])
-    to_rgb = np.linalg.inv(RGB_TO_YCBCR) * peak / _PEAK
-    return Image(_converted(ycbcr, np.column_stack([to_rgb, -to_rgb @ _BLACK]), peak), peak)
-
-
-def _converted(samples: np.ndarray, matrix: np.ndarray, peak: int) -> np.ndarray:
-    """(H, W, 3) samples through a (3, 4) affine map, rounded and clamped."""
-    levels = cv2.transform(samples.astype(np.float32), matrix)
-    return np.rint(levels.clip(0, peak, out=levels), out=levels).astype(sample_type(peak))
+def _next_setting(errors: dict[float, float], low: float, high: float) -> float:
+    """`errors` are log(rate / target) by rising setting, and lie nearly on a line."""
+    if len(errors) < 2:
+        return low + (high - low) * (0.65 if errors else 0.5)
+    points = list(errors.items())
+    around = [(a, b) for a, b in zip(points, points[1:], strict=False) if a[1] * b[1] < 0]  # noqa: RUF007
+    (a, at_a), (b, at_b) = around[0] if around else sorted(points, key=lambda p: abs(p[1]))[:2]
+    if at_a == at_b:
+        return high if low in errors else low
+    share = at_a / (at_a - at_b)
+    share = min(max(share, 0.1), 0.9) if around else share  # or one end would never move
+    return min(max(a + share * (b - a), low), high)

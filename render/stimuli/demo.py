@@ -16,12 +16,13 @@ from ...core.formats import open_scene, ply
 from ...core.light_field import LightField
 from ..context import NoOpenGLError
 from ..engine import Engine
-from .coding import code_with_x265
+from .coding import write_coded
 from .field_folder import write_field
-from .interpolation import interpolate
+from .interpolation import KeyViews
 from .still_life.discs import derive_splats
 from .still_life.faults import damage
 from .still_life.studio import Studio, demo_rig
+from .x265 import X265
 
 _VERSION = 1  # raise it when the pictures change, so that older demos are rebuilt
 _MARKER = ".plenoscope-demo.json"
@@ -121,13 +122,15 @@ def _build(
 
     cameras = (rig.camera(col - reach, row - reach) for row in range(side) for col in range(side))
     views = enumerate(partial(studio.photograph, camera) for camera in cameras)
-    write_field(reference, (side, side), rig, views, partial(progress, "Rendering the views"))
+    write_field(reference, (side, side), rig, views, progress, "Rendering the views")
     field = open_scene(reference)
     assert isinstance(field, LightField)
 
     with suppress(NoOpenGLError):
-        interpolate(field, _KEY_STEP, interpolated, engine, partial(progress, "Interpolating"))
-    code_with_x265(field, coded, _CRF, "superfast", partial(progress, "Coding with x265"))
+        keys = KeyViews(field, _KEY_STEP)
+        keys.write(keys.warped(keys.field(), engine), interpolated, progress)
+    codec = X265(field, "superfast")
+    write_coded(codec, codec.encode(_CRF, progress), coded, progress)
 
     progress("Making splats", 0, 1)
     splats = derived.result()

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from . import analyse, calibrate, demo, doctor, info, render, score, study, view, weights
+from . import analyse, calibrate, degrade, demo, doctor, info, render, score, study, view, weights
 
 _M_ARENA_MAX = -8  # of glibc
 
@@ -31,6 +31,7 @@ for command in (
     doctor.doctor,
 ):
     app.command()(command)
+app.add_typer(degrade.commands, name="degrade")
 app.add_typer(study.commands, name="study")
 
 

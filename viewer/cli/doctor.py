@@ -8,6 +8,7 @@ _EXTRAS = {
     "metrics": ("torch", "pyiqa", "piq", "cvvdp"),
     "cuda": ("torch", "gsplat"),
     "cluster": ("distributed",),
+    "networks": ("onnxruntime",),
 }
 
 

@@ -1,0 +1,72 @@
+"""Makes stimuli of a catalogue's reference. Each function yields them as they are finished."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.errors import PlenoscopeError
+from ...core.progress import Progress, no_progress
+from .. import context
+from ..engine import Engine
+from .between import Between
+from .catalogue import Catalogue
+from .coding import Codec, RateSearch, bits_per_pixel, keep_bitstream, write_coded
+from .interpolation import KeyViews
+from .x265 import X265
+
+
+class Stimulus(NamedTuple):
+    path: Path
+    bpp: float | None = None
+    target: float | None = None  # the bpp that was asked for
+
+
+def coded(
+    catalogue: Catalogue,
+    codec: Codec,
+    rates: Sequence[float] = (),
+    settings: Sequence[float] = (),
+    progress: Progress = no_progress,
+) -> Iterator[Stimulus]:
+    """One for each target rate, and one for each of the codec's own settings."""
+    low, high = codec.settings
+    if not all(low <= setting <= high for setting in settings):
+        raise PlenoscopeError(f"{codec.name}'s settings run from {low:g} to {high:g}. Use those.")
+    search = RateSearch(codec)
+    jobs = [(f"{codec.name}-{r:g}", r, partial(search.nearest, r)) for r in rates]
+    jobs += [(f"{codec.name}-at-{s:g}", None, partial(codec.encode, s)) for s in settings]
+    catalogue.check_free(name for name, _, _ in jobs)
+    for name, target, encode in jobs:
+        bpp = bits_per_pixel(bitstream := encode(progress), catalogue.field)
+        write = partial(write_coded, codec, bitstream, progress=progress)
+        yield Stimulus(catalogue.add(name, "coding", bpp, write, progress), bpp, target)
+
+
+def interpolated(
+    catalogue: Catalogue,
+    step: int,
+    method: str = "warp",
+    between: Between | None = None,
+    rates: Sequence[float] = (),
+    progress: Progress = no_progress,
+) -> Iterator[Stimulus]:
+    """With `between`, or else the warp; `method` names it. Key views are coded at each rate."""
+    keys, stem = KeyViews(catalogue.field, step), f"{method}-step{step}"
+    (keys.check_ends if between else context.require)()
+    jobs = [(f"{stem}-{rate:g}", rate) for rate in rates] or [(stem, None)]
+    catalogue.check_free(name for name, _ in jobs)
+    search = RateSearch(codec := X265(keys.field()), catalogue.field)
+
+    def write(bitstream: bytes, out: Path) -> None:
+        field = keys.field(codec.decode(bitstream) if bitstream else ())
+        views = keys.filled(field, between) if between else keys.warped(field, Engine())
+        keys.write(views, out, progress)
+        if bitstream:
+            keep_bitstream(codec, bitstream, out)
+
+    for name, target in jobs:
+        bitstream = search.nearest(target, progress) if target else b""
+        bpp = bits_per_pixel(bitstream, catalogue.field) or None
+        path = catalogue.add(name, "interpolation", bpp, partial(write, bitstream), progress)
+        yield Stimulus(path, bpp, target)

@@ -226,7 +226,11 @@ class TestCache:
             "out",
         ]
         command = [sys.executable, "-m", "plenoscope.viewer.cli", *arguments]
-        with subprocess.Popen(command, env=os.environ | {"DAWDLE": "0.4"}) as process:
+        # A background job ignores SIGINT, and its children would inherit that.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        process = subprocess.Popen(command, env=os.environ | {"DAWDLE": "0.4"})
+        signal.signal(signal.SIGINT, before)
+        with process:
             while len(calls()) < 6 and process.poll() is None:
                 time.sleep(0.02)
             helpers = psutil.Process(process.pid).children()

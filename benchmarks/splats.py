@@ -1,4 +1,4 @@
-"""playbot at 1280x720: our back ends against splat-transform.
+"""playbot at 1280x720: our back ends against splat-transform, which also converts it to PLY.
 
 docs/performance.md says how to install that peer. SPLAT_TRANSFORM names its command.
 """

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from .errors import InputError
 
+MOST_SQUEEZED = 1100  # times, by zlib; a header that claims more than this is wrong
+
 
 def read_bytes(path: Path) -> bytes:
     try:

@@ -10,22 +10,21 @@ from typing import Any
 import deflate
 import numpy as np
 
+from .files import MOST_SQUEEZED
 from .jit import inline, kernel
 
 _GAP = rb"(?:\s|#[^\n]*\n)+"
 NETPBM = re.compile(rb"P([2356])" + (_GAP + rb"(\d+)") * 3 + rb"\s")  # kind, width, height, peak
 
 _PNG = struct.Struct(">8s4x4sIIBBxxB4x")
-_MOST_SQUEEZED = 1100  # times, by zlib
 
 
 def without_return(content: bytes) -> bytes:
     """A binary PPM or PGM whose header ends in CRLF, as its length shows, loses the CR."""
     if (header := NETPBM.match(content)) and content.startswith(b"\r\n", header.end() - 1):
         kind, width, height, peak = map(int, header.groups())
-        if len(content) - header.end() - 1 == width * height * (1 + (peak > 255)) * (
-            3 if kind == 6 else 1
-        ):
+        samples = width * height * (3 if kind == 6 else 1)
+        if len(content) - header.end() - 1 == samples * (1 + (peak > 255)):
             return content[: header.end() - 1] + content[header.end() :]
     return content
 
@@ -57,7 +56,7 @@ def decode(content: bytes) -> np.ndarray | None:
     if colours != 2 or interlaced or bits not in (8, 16):
         return None
     step = 3 * bits // 8
-    if not 0 < (size := height * (1 + width * step)) < _MOST_SQUEEZED * len(content):
+    if not 0 < (size := height * (1 + width * step)) < MOST_SQUEEZED * len(content):
         raise ValueError("it claims more than it can hold")
     try:
         rows = np.frombuffer(deflate.zlib_decompress(b"".join(parts), size), np.uint8)

@@ -35,6 +35,10 @@ class Row(NamedTuple):
         """With accents in one form, so that names that look the same are."""
         return unicodedata.normalize("NFC", self.text(column))
 
+    def file(self, column: str) -> Path:
+        """Relative to the table, with either kind of slash."""
+        return self.path.parent / self.text(column).replace("\\", "/")
+
     def has_number(self, column: str) -> bool:
         return bool(_NUMBER.fullmatch(_plain(self.cells[column])))
 

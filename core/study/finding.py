@@ -108,7 +108,7 @@ def _from_folder(source: Path, reference: str | None, skipped: list[str]) -> Sce
 def listed_scenes(source: Path, rates: bool = True) -> Scenes:
     scenes: Scenes = {}
     for row in read_table(source, ("scene", "stimulus", "path")):
-        path = source.parent / row.text("path").replace("\\", "/")
+        path = row.file("path")
         family = row.cells.get("family", "")
         family = REFERENCE if family.casefold() == REFERENCE else family
         entry = {"name": row.name("stimulus"), "path": path, "family": family}

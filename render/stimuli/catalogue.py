@@ -92,7 +92,7 @@ class Catalogue:
                 row.name("stimulus").casefold(),
                 row.cells.get("family", "").casefold(),
             ):
-                other = open_scene(self.folder / row.text("path").replace("\\", "/"))
+                other = open_scene(row.file("path"))
                 if not (isinstance(other, LightField) and _same_views(other, self.field)):
                     raise row.mistake(f"{self.scene} has another reference. Give --scene a name.")
                 return True

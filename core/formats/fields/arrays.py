@@ -10,6 +10,7 @@ import numpy as np
 
 from ...camera import MAX_SIDE
 from ...errors import InputError
+from ...files import MOST_SQUEEZED
 from ...image import Image
 from ...light_field import Layout
 from ...views import Picture, Views
@@ -23,8 +24,6 @@ from .spool import Spool
 SUFFIXES = {".npy", ".mat"}
 
 Shape = tuple[int, ...]
-
-_MOST_SQUEEZED = 1100  # times, by zlib
 
 
 def read(source: Source) -> Views | None:
@@ -126,7 +125,7 @@ def _mat(path: Path) -> tuple[Shape, Callable[[], np.ndarray]]:
         except scipy.io.matlab.MatReadError as error:
             raise ValueError(error) from error
     name = max(shapes, key=lambda name: (name == "LF", math.prod(shapes[name])))
-    if math.prod(shapes[name]) > _MOST_SQUEEZED * path.stat().st_size:
+    if math.prod(shapes[name]) > MOST_SQUEEZED * path.stat().st_size:
         raise ValueError("it claims more than it can hold")
 
     def load() -> np.ndarray:

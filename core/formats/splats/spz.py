@@ -11,11 +11,11 @@ from typing import IO, Any
 import numpy as np
 
 from ...errors import InputError
+from ...files import MOST_SQUEEZED
 from ...splats import Splats
 from .building import bit_fields, build, check_count, exp, with_largest
 
 _HEADER = struct.Struct("<4sIIBBBB")
-_MOST_SQUEEZED = 1100  # times; gzip cannot do more
 
 
 def read(path: Path) -> Splats:
@@ -28,7 +28,7 @@ def read(path: Path) -> Splats:
             )
             raise InputError(path, message)
         widths = [9, 1, 3, 3, 3 if version == 2 else 4, 3 * ((degree + 1) ** 2 - 1)]  # bytes
-        check_count(path, count, _MOST_SQUEEZED * path.stat().st_size // sum(widths))
+        check_count(path, count, MOST_SQUEEZED * path.stat().st_size // sum(widths))
         sizes = [count * width for width in widths]
         parts = _streams(file, sizes) if version == 4 else [_exactly(file, size) for size in sizes]
         if file is not raw:

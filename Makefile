@@ -32,6 +32,7 @@ bench: .venv/.all | test-system
 	$(BIN)/python benchmarks/ssim.py
 	$(BIN)/python benchmarks/metrics.py
 	$(BIN)/python benchmarks/splats.py
+	$(BIN)/python benchmarks/fitting.py
 	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/window.py
 	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/formats.py
 	$(BIN)/python benchmarks/selection.py

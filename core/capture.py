@@ -21,6 +21,7 @@ class Capture(Views):
         held_out: Iterable[str | None],
         model: Path,
         from_colmap: np.ndarray,
+        read_as: tuple[str, float],
     ) -> None:
         super().__init__(path, pictures, cameras, notes)
         # The views' names in the order that trainers count in; None for a missing photo.
@@ -29,3 +30,4 @@ class Capture(Views):
         self.held_out = frozenset(filter(None, held_out))  # the views that it sets aside for tests
         self.model = model  # the file or folder of its cameras
         self.from_colmap = from_colmap  # (4, 4) from the frame of the COLMAP model it was made of
+        self.read_as = read_as  # the folder of photos that was asked for, and their reduction

@@ -73,11 +73,8 @@ class Comparison:
             raise InputError(
                 scenes[0].path if lead is None else lead.path, f"{message} Add --cameras CAPTURE."
             )
-        if self.splats and (field := self.field) and field.has_guessed_rig:
-            self.notes.append(
-                f"{field.path} has no [rig] in a scene.toml, so its cameras are a guess; "
-                "splats line up with it only if they were fitted to those cameras"
-            )
+        if field := self.field:
+            self.notes += _rig_notes(field, [s for s in scenes if isinstance(s, Splats)])
         names = [] if reference is None else distinct_names([reference.path])
         names += distinct_names([test.path for test in tests])
         entries = [Entry(*parts) for parts in zip(names, scenes, stored, strict=True)]
@@ -215,6 +212,23 @@ class Comparison:
         return names, [
             tuple(found[s][name] for name in names) if s in found else () for s in scenes
         ]
+
+
+def _rig_notes(field: LightField, scenes: Sequence[Splats]) -> list[str]:
+    """InputError for splats that were fitted to the field in another rig."""
+    for splats in scenes:
+        if splats.rig and not np.allclose(splats.rig, field.rig.optics, rtol=1e-6, atol=0):
+            flags = "--set rig.focal={} --set rig.baseline={} --set rig.shift={}".format(
+                *splats.rig
+            )
+            cause = f"was fitted in another rig than {field.path} has. If that is its light field"
+            raise InputError(splats.path, f"{cause}, say so: plenoscope info SCENE {flags}")
+    if not field.has_guessed_rig or all(splats.rig for splats in scenes):
+        return []
+    return [
+        f"{field.path} has no [rig] in a scene.toml, so its cameras are a guess; "
+        "splats line up with it only if they were fitted to those cameras"
+    ]
 
 
 def _fitted(track: Track, name: str, picture: Picture, owner: Views) -> Camera:

@@ -56,6 +56,11 @@ class Rig:
     shift: float = 0.0  # pixels per view; 0 for parallel cameras
     origin: tuple[float, float] = (0.0, 0.0)  # views
 
+    @property
+    def optics(self) -> tuple[float, float, float]:
+        """Focal length, baseline and shift: what places a light field's scene in space."""
+        return float(self.focal), float(self.baseline), float(self.shift)
+
     def camera(self, u: float, v: float, z: float = 0.0) -> Camera:
         u, v = u + self.origin[0], v + self.origin[1]
         cx, cy = self.width / 2 + u * self.shift, self.height / 2 + v * self.shift
@@ -63,9 +68,9 @@ class Rig:
         matrix[:3, 3] -= (u * self.baseline, v * self.baseline, z)
         return Camera(self.width, self.height, self.focal, self.focal, cx, cy, matrix)
 
-    def depth(self, disparity: float) -> float:
+    def depth(self, disparity: Any) -> Any:
         """The z of points that move `disparity` pixels per view; infinity is kept finite."""
-        return self.focal * self.baseline / max(disparity + self.shift, 1e-3)
+        return self.focal * self.baseline / np.maximum(disparity + self.shift, 1e-3)
 
 
 class LightField(Views):

@@ -54,6 +54,10 @@ class Navigator:
     def follow(self, camera: Camera) -> None:
         """Move to one of the cameras of `orbit_path`."""
 
+    def take_place_of(self, other: "Navigator") -> None:
+        """Stand where it did, in a comparison that was opened again."""
+        self.go_to(min(other.last_view, len(self.comparison) - 1))
+
 
 class GridNavigator(Navigator):
     """Slides over a light field's grid, and steps towards or away from its scene."""
@@ -88,6 +92,10 @@ class GridNavigator(Navigator):
 
     def follow(self, camera: Camera) -> None:
         self._move(self.field.offset_of(camera), 0)
+
+    def take_place_of(self, other: Navigator) -> None:
+        if isinstance(other, GridNavigator):
+            self._move(other.offset, other.advance)
 
     def _move(self, offset: np.ndarray, advance: float) -> None:
         self.offset = np.clip(offset, -self.field.reach, self.field.reach)
@@ -176,6 +184,11 @@ class OrbitNavigator(Navigator):
 
     def follow(self, camera: Camera) -> None:
         self._leave(replace(self.orbit, camera=camera))
+
+    def take_place_of(self, other: Navigator) -> None:
+        super().take_place_of(other)
+        if isinstance(other, OrbitNavigator) and other.view is None:
+            self._leave(other.orbit)
 
     def _span(self) -> float:
         """The picture's height at the pivot, in pivot distances."""

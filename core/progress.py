@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, of how much
+NEWS = " · "  # in what is being done, comes before a part that changes as it goes
 
 
 def no_progress(stage: str, done: int, total: int) -> None:

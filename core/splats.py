@@ -21,7 +21,7 @@ SH_C0 = 0.28209479177387814  # colour = 0.5 + SH_C0 * sh[:, 0], before the highe
 
 
 class Training(NamedTuple):
-    """What a trainer's output folder says of where its splats came from."""
+    """What a trainer's output says of where its splats came from."""
 
     capture: "Capture | None"  # if its photos were found
     track: "Track | None"  # that capture's cameras, or else the trainer's own record of them
@@ -45,6 +45,7 @@ class Splats:
     known_up: tuple[float, float, float] | None = None
     aligned: bool = False  # whether the user vouches that it is in its reference's frame
     training: Training | None = None
+    rig: tuple[float, float, float] | None = None  # `Rig.optics`, if fitted to a light field
 
     def __post_init__(self) -> None:
         # Compiled kernels do not check bounds, so the shapes are checked here.

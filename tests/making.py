@@ -8,8 +8,9 @@ import sys
 import cv2
 import numpy as np
 
-from plenoscope.core import Splats, open_scene
+from plenoscope.core import Camera, Splats, open_scene
 from plenoscope.core.image import Image, sample_type, write_image
+from plenoscope.render import Engine
 
 DOG = "splats/plush-dog/point_cloud_29999_clean.ply"
 
@@ -98,3 +99,14 @@ def python(code, *arguments, **environment):
 
 def command(*arguments, **environment):
     return python("from plenoscope.viewer.cli import main; main()", *arguments, **environment)
+
+
+def ring_capture(folder, count=12):
+    """Photos of `random_splats(300, 0)`, from an arc in front."""
+    lens, angles = Camera(160, 120, 150, 140, 78, 64), np.linspace(-0.8, 0.8, count)
+    eyes = [(5 * np.sin(a), (-1) ** i * 0.4, 4 - 5 * np.cos(a)) for i, a in enumerate(angles)]
+    cameras = [lens.looking_at(eye, (0, 0, 4), (0, -1, 0)) for eye in eyes]
+    splats = random_splats(300, 0)
+    return save_capture(
+        folder, cameras, [image(Engine("cpu").render(splats, c).rgb) for c in cameras]
+    )

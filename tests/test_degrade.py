@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import av
@@ -189,6 +190,46 @@ def test_a_network_that_blends_gives_the_bilinear_blend(field, plenoscope, input
     assert "not an ONNX model" in plenoscope.refused(*arguments, "--step", 2)
 
 
+def test_a_trained_and_exported_network_beats_blending(field, plenoscope):
+    """It learns on another texture that the view half-way lies one pixel from each."""
+    import torch
+
+    torch.manual_seed(0)
+    network = torch.nn.Conv2d(6, 3, 3, padding=1, padding_mode="replicate")
+    own = torch.tensor(sliding_texture(3, 3, seed=5), dtype=torch.float32).movedim(-1, 2)
+    pairs = torch.cat([torch.cat([own[0], own[2]], 1), torch.cat([own[:, 0], own[:, 2]], 1)])
+    optimiser = torch.optim.LBFGS(network.parameters(), max_iter=150, line_search_fn="strong_wolfe")
+
+    def loss():
+        optimiser.zero_grad()
+        error = 100 * (network(pairs) - torch.cat([own[1], own[:, 1]])).square().mean()
+        error.backward()
+        return error.detach()
+
+    optimiser.step(loss)
+    with warnings.catch_warnings(action="ignore"):  # of the exporter that needs no other package
+        free = {"input_names": ["both"], "dynamic_axes": {"both": [2, 3]}}
+        torch.onnx.export(network, (pairs[:1],), "net.onnx", dynamo=False, **free)
+    plenoscope("degrade", "interpolate", "shop", "--method", "net.onnx", "--step", 2, "--out", "o")
+    right = views("shop")
+    blend = psnr((right[::2, :-1:2] + right[::2, 2::2]) / 2, right[::2, 1::2])
+    assert psnr(views("o/shop/net-step2")[::2, 1::2], right[::2, 1::2]) > blend + 7
+
+
+@pytest.mark.parametrize("part", [(), ("--central", 4)])
+def test_splats_lie_in_the_fields_frame(field, plenoscope, part):
+    """A step of 3 leaves the key views off the grid's centre."""
+    plenoscope("degrade", "splats", "shop", "--step", 3, "--steps", 100, "--out", "o", *part)
+    plenoscope("score", "o/stimuli.csv", "--metric", "psnr", "--out", "s")
+    assert "guess" not in plenoscope.err
+    assert min(float(row["value"]) for row in read_csv(Path("s/views.csv"))) > 22
+    assert np.median([float(row["value"]) for row in read_csv(Path("s/views.csv"))]) > 27
+    plenoscope("info", "shop", "--set", "rig.baseline=1")
+    message = plenoscope.refused("view", "o/shop/splats-step3", "--ref", "shop")
+    plenoscope("info", "shop", *message.split("SCENE")[1].split())
+    plenoscope("score", "o/shop/splats-step3", "--ref", "shop", "--out", "s")
+
+
 def test_nothing_is_replaced_and_a_second_run_is_the_same(field, plenoscope):
     arguments = "degrade", "x265", "shop", "--central", 3, "--bpp", 0.3, "--out"
     plenoscope(*arguments, "o")
@@ -221,5 +262,5 @@ def test_the_manuals_example_runs(field, plenoscope):
     for line in re.findall(r"```sh\n(.*?)```", MANUAL, re.S)[0].splitlines():
         plenoscope(*shlex.split(line)[1:])
     made = {row["stimulus"] for row in read_csv(Path("stimuli/stimuli.csv"))} - {"reference"}
-    assert len(made) == 4
+    assert len(made) == 6
     assert made <= {row["stimulus"] for row in read_csv(Path("analysis/scores.csv"))}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from driving import LEFT, PLAIN, RIGHT, Driver
@@ -292,3 +294,27 @@ def test_a_dialog_asks_what_a_file_does_not_say_and_another_mirrors_the_grid(qtb
     driver.settle()
     assert np.abs(driver.workspace.field.pictures[0].image().to_float() - views[2, 0]).max() < 0.01
     assert "decoded.yuv" in (tmp_path / "scene.toml").read_text()
+
+
+def test_newer_checkpoints_are_shown_and_scored_from_the_same_place(qtbot, scenes, tmp_path):
+    def waited():
+        before = driver.workspace.comparison
+        qtbot.waitUntil(lambda: driver.workspace.comparison is not before, timeout=20_000)
+        return driver.settle()
+
+    right = random_splats(400)
+    ply.write(tmp_path / "splat_100.ply", replace(right, sh=right.sh * 0.3))
+    driver = Driver(qtbot, [tmp_path], scenes / "capture")
+    failures, first = [], driver.workspace.sheet.values.copy()
+    driver.workspace.failed.connect(failures.append)
+    camera = driver.drag(40, 10).request.camera
+    driver.keys("+")
+    place = driver.place()
+    (tmp_path / "splat_200.ply").write_bytes((scenes / "splats.ply").read_bytes()[:9000])
+    qtbot.wait(2500)  # a trainer that stalls half-way through its file
+    ply.write(tmp_path / "splat_200.ply", right)
+    assert waited().request.camera.matches(camera)
+    assert driver.place() == place
+    assert psnr(driver.shot.frame.rgb, Engine("cpu").render(right, camera).rgb) > 80
+    assert (driver.workspace.sheet.values > first).all()
+    assert not failures

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..camera import Camera
+from ..capture import Capture
 from ..errors import InputError
 from ..light_field import LightField
 from ..paths import Track, stored_track
@@ -15,13 +16,13 @@ from .fields import arrays, named, pgx, running, tiled, video, yuv
 from .source import Source, parsing, read_json
 from .splats import ply
 
-__all__ = ["NotASceneError", "open_cameras", "open_scene", "ply"]
+__all__ = ["NotASceneError", "open_cameras", "open_reduced", "open_scene", "ply"]
 
 # The first reader that recognises the path wins, so the general ones come last.
 READERS = (
     *(runs.read, splats.read, captures.read),
     *(arrays.read, yuv.read, video.read, pgx.read, named.read, running.read, tiled.read),
-    *(pictures.read, runs.read_nested),
+    *(pictures.read, runs.read_series, runs.read_nested),
 )
 FIELD_SUFFIXES = {*arrays.SUFFIXES, *video.SUFFIXES, ".yuv"}
 
@@ -63,10 +64,28 @@ def open_scene(
     )
 
 
+def open_reduced(path: Path, reduce: float | None) -> Capture:
+    """A capture with its photos shrunk this many times; by default, as far as trainers do."""
+    if not isinstance(whole := open_scene(path), Capture):
+        remedy = "For a light field, use `plenoscope degrade splats`."
+        raise InputError(path, f"is not a capture: photos with their cameras. {remedy}")
+    source, width, asked = Source(path), whole.pictures[0].size[0], reduce
+    if (reduce := reduce or max(1, width / runs.WIDEST)) == 1:
+        return whole
+    with parsing(path):
+        model = captures.read_model(source)
+        assert model
+        reduced = captures.photos.capture(source, model, "", reduce)
+    if asked and reduce > 1.01 and reduced.pictures[0].size[0] == width:
+        raise InputError(path, "sets `reduce` in its scene.toml. Change it there.")
+    return reduced
+
+
 def _lone_file(folder: Path) -> Path | None:
-    """The one scene in a folder, as a trainer or a codec may leave it."""
+    """The one scene in a folder, as a trainer or a codec may leave it. Splats go before video."""
     files = folder.glob("[!.]*") if folder.is_dir() else ()
     found = [file for file in files if file.suffix.lower() in splats.SUFFIXES | FIELD_SUFFIXES]
+    found = [file for file in found if file.suffix.lower() in splats.SUFFIXES] or found
     return found[0] if len(found) == 1 else None
 
 

@@ -1,4 +1,4 @@
-"""The output folders of Inria's code, gsplat's trainer and nerfstudio.
+"""The output of Inria's code, gsplat's trainer, nerfstudio and `fit`, and folders of checkpoints.
 
 Each gives its newest splats, moved into the frame of its capture, with its held-out views.
 """
@@ -22,8 +22,10 @@ from . import captures, splats
 from .captures import photos
 from .gsplat_frame import normalisation
 from .source import Source, parsing, read_json
+from .splats.ply_header import open_ply
+from .splats.record import read_record
 
-_WIDEST = 1600  # pixels; Inria's code and nerfstudio reduce wider photos unless told not to
+WIDEST = 1600  # pixels; Inria's code and nerfstudio reduce wider photos unless told not to
 _SETTINGS = ("cfg_args", "cfg.yml", "config.yml", "dataparser_transforms.json")
 
 
@@ -42,19 +44,35 @@ class _Run:
 
 
 def read(source: Source) -> Splats | None:
-    if not (run := _recognised(source)):
+    return _newest(source, run) if (run := _recognised(source)) else None
+
+
+def read_series(source: Source) -> Splats | None:
+    """A folder of splat files whose names differ only in their steps."""
+    files = [f for f in source.path.glob("[!.]*[0-9]*") if f.suffix.lower() in splats.SUFFIXES]
+    if len({re.sub(r"\d+", "", file.name, count=1) for file in files}) != 1:
         return None
-    if not (saved := [file for file in run.saved if not file.name.startswith(".")]):
+    step, file = max((_step(file, source.path), file) for file in files)
+    if step < 100 and "step" not in file.name:  # more likely the parts of a scene, or its rivals
+        return None
+    found = read(Source(file, source.like)) or splats.read(Source(file))
+    assert found
+    notes = (*found.notes, f"its newest splats are {file.name}")
+    return replace(found, path=source.path, parts=found.files, notes=notes)
+
+
+def _newest(source: Source, run: _Run) -> Splats:
+    if not (saved := [file for file in run.saved if file == source.path or file.name[0] != "."]):
         raise InputError(source.path, f"is a run of {run.trainer} with no splats yet. Try later.")
     file = max(sorted(saved), key=lambda file: (_step(file, source.path), file.suffix == ".ply"))
     with parsing(file):
         found = splats.read(Source(file))
     assert found
-    notes = [
-        *found.notes,
-        f"a run of {run.trainer}; its newest splats are {file.relative_to(source.path)}",
-        *run.notes,
-    ]
+    notes, is_folder = [*found.notes, *run.notes], file != source.path
+    if is_folder:
+        notes.append(
+            f"a run of {run.trainer}; its newest splats are {file.relative_to(source.path)}"
+        )
     capture = _capture(source, run)
     if run.frame and capture:
         found = found.moved(run.frame(found, capture))
@@ -97,7 +115,7 @@ def read_cameras(source: Source) -> Track | None:
 def _recognised(source: Source) -> _Run | None:
     folder = source.path
     if not folder.is_dir():
-        return None
+        return _ours(folder) if source.suffix == ".ply" else None
     if (folder / "point_cloud").is_dir() and any(folder.glob("point_cloud/iteration_*")):
         return _inria(folder)
     if source.named("cfg.yml") and any((folder / name).is_dir() for name in ("ckpts", "ply")):
@@ -105,6 +123,14 @@ def _recognised(source: Source) -> _Run | None:
     if source.named("config.yml") and source.named("dataparser_transforms.json"):
         return _nerfstudio(folder, _yaml(folder / "config.yml"))
     return None
+
+
+def _ours(file: Path) -> _Run | None:
+    record = read_record(open_ply(file).header)
+    if not record.capture:
+        return None
+    sized = record.photos, record.reduce
+    return _Run("fit", [file], record.capture, lambda _: record.held_out or (), lambda _: sized)
 
 
 def _inria(folder: Path) -> _Run:
@@ -119,7 +145,7 @@ def _inria(folder: Path) -> _Run:
         name, asked = options.get("images") or "images", options.get("resolution", -1)
         width //= int(reduced[1]) if (reduced := re.search(r"_(\d+)$", name)) else 1
         return name, asked if asked in (1, 2, 4, 8) else max(
-            1, width / (asked if asked > 0 else _WIDEST)
+            1, width / (asked if asked > 0 else WIDEST)
         )
 
     notes = ("it was trained over white, and is drawn over black",) * bool(
@@ -171,7 +197,7 @@ def _nerfstudio(folder: Path, options: dict[str, Any]) -> _Run:
     def shrunk(width: int) -> tuple[str, float]:
         asked = parser.get("downscale_factor", "")
         factor = (
-            int(asked) if asked.isdecimal() else 2 ** max(0, math.ceil(math.log2(width / _WIDEST)))
+            int(asked) if asked.isdecimal() else 2 ** max(0, math.ceil(math.log2(width / WIDEST)))
         )
         return f"images_{factor}" if factor > 1 else "images", 1
 

@@ -13,18 +13,19 @@ from .luma import LUMA, PLANE, halved, read_row
 from .maps import Layer, lost_over_scales, mean_within, within
 from .metric import EMPTY_MASK, Score
 
-_RADIUS = 5
-_TAPS = 2 * _RADIUS + 1
-_BELL = np.exp(-0.5 * (np.arange(-_RADIUS, _RADIUS + 1) / 1.5) ** 2)
-_W0, _W1, _W2, _W3, _W4, _W5 = (_BELL / _BELL.sum()).astype(f32)[:6]
-_C1, _C2 = 0.01**2, 0.03**2
+RADIUS = 5
+_TAPS = 2 * RADIUS + 1
+_CURVE = np.exp(-0.5 * (np.arange(-RADIUS, RADIUS + 1) / 1.5) ** 2)
+BELL = (_CURVE / _CURVE.sum()).astype(f32)
+_W0, _W1, _W2, _W3, _W4, _W5 = BELL[:6]
+C1, C2 = 0.01**2, 0.03**2
 _STRIP = 136  # rows a job
 
 POWERS = (0.0448, 0.2856, 0.3001, 0.2363, 0.1333)  # of the five scales, from the finest
 
 
 def luma(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
-    return _measure(reference, test, mask, (LUMA,), _RADIUS)
+    return _measure(reference, test, mask, (LUMA,), RADIUS)
 
 
 def rgb(reference: Image, test: Image, mask: np.ndarray | None) -> Score:
@@ -37,14 +38,14 @@ def multi_scale(reference: Image, test: Image, mask: np.ndarray | None) -> Score
         if scale:
             a, b = halved(a), halved(b)
         lost = _valid_loss(a, b, reference.peak, whole=scale == len(POWERS) - 1)
-        losses.append(Layer.of_blocks(lost, 2**scale, _RADIUS))
+        losses.append(Layer.of_blocks(lost, 2**scale, RADIUS))
     means = np.array([1 - mean_within(layer, mask) for layer in losses])
     if np.isnan(means).any():
         return Score.empty("the mask lies too near the edge")
 
     def draw() -> np.ndarray:
         inner = lost_over_scales(losses, POWERS).values
-        return within(np.pad(inner, _RADIUS, constant_values=np.nan), mask)
+        return within(np.pad(inner, RADIUS, constant_values=np.nan), mask)
 
     return Score(float(np.prod(np.maximum(means, 0) ** POWERS)), draw)
 
@@ -59,7 +60,7 @@ def _valid_loss(a: Image | np.ndarray, b: Image | np.ndarray, peak: int, whole: 
         _filter_strip(rows[0], rows[1], channel, peak, top, 1.0, False, whole, lost[top:end])
 
     for_spans(len(lost), _STRIP, strip)
-    return lost[_RADIUS:-_RADIUS, _RADIUS:-_RADIUS]
+    return lost[RADIUS:-RADIUS, RADIUS:-RADIUS]
 
 
 def _measure(
@@ -106,17 +107,17 @@ def _filter_strip(
     out: np.ndarray,  # (h, W): the rows from `top` on get `share` of 1 - SSIM
 ) -> None:
     height, width = out.shape
-    span = width + 2 * _RADIUS
+    span = width + 2 * RADIUS
     pictures = np.zeros((2, span), f32)  # a row of each, between black borders
     moments = np.empty((4, span), f32)
     ring = np.empty((_TAPS, 4 * width), f32)
     means = np.empty((4, width), f32)
     unit, weight, lit = f32(1 / peak), f32(share), f32(whole)
-    for step in range(height + 2 * _RADIUS):
-        y = top + step - _RADIUS
+    for step in range(height + 2 * RADIUS):
+        y = top + step - RADIUS
         if 0 <= y < len(a):
-            read_row(a[y], channel, pictures[0, _RADIUS : _RADIUS + width])
-            read_row(b[y], channel, pictures[1, _RADIUS : _RADIUS + width])
+            read_row(a[y], channel, pictures[0, RADIUS : RADIUS + width])
+            read_row(b[y], channel, pictures[1, RADIUS : RADIUS + width])
         else:
             pictures[:] = 0
         for x in range(span):
@@ -127,15 +128,15 @@ def _filter_strip(
             moments[2, x], moments[3, x] = total * total, gap * gap
         for k in range(4):
             _filter_across(moments[k], ring[step % _TAPS, k * width : (k + 1) * width])
-        if step < 2 * _RADIUS:
+        if step < 2 * RADIUS:
             continue
         _filter_down(ring, step + 1, means.reshape(-1))
-        line = out[step - 2 * _RADIUS]
+        line = out[step - 2 * RADIUS]
         for x in range(width):
             level, offset = (means[0, x] + f32(1)) ** 2, means[1, x] ** 2
             contrast, noise = means[2, x] - means[0, x] ** 2, means[3, x] - offset
             # SSIM = (1 - 2 offset / light) (1 - 2 noise / texture)
-            light, texture = level + offset + f32(2 * _C1), contrast + noise + f32(2 * _C2)
+            light, texture = level + offset + f32(2 * C1), contrast + noise + f32(2 * C2)
             offset *= lit
             lost = (
                 f32(2) * (offset * texture + noise * (light - f32(2) * offset)) / (light * texture)

@@ -1,89 +1,141 @@
 """The `cpu` back end: project, sort, list by band and blend, each on all cores."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
 import numpy as np
 
 from ...core.camera import Camera
 from ...core.frame import Frame
+from ...core.jit import kernel
 from ...core.parallel import for_each, for_spans
 from ...core.splats import Splats
+from .bands import count_bands, fill_bands
+from .blending import blend_band
 from .order import SPAN, sorted_rows
 from .projection import FIELDS, project, shape_matrices
-from .tiles import TILE_HEIGHT, blend_band, count_bands, fill_bands
+from .tiles import TILE_HEIGHT
+
+BandKernel = Callable[..., None]  # takes a band's ellipses, rows, boxes and top, then its own
 
 
-class _Scratch:
-    """Buffers kept from frame to frame: fresh memory costs more than the work done in it."""
+class Drawing:
+    """The Gaussians that one camera sees, projected, sorted and listed by band.
+
+    Its buffers serve frame after frame: fresh memory costs more than the work done in it.
+    """
 
     def __init__(self, count: int) -> None:
         self.ellipses = np.empty((count, FIELDS), np.float32)
-        self.boxes = np.empty((count, 4), np.uint16)
-        self.sorted_boxes = np.empty((count, 4), np.uint16)
-        self.keys = np.empty(count, np.uint64)
-        self.reserve(0)
+        self.sources = np.empty(count, np.uint32)  # each ellipse's row in the splats
+        self._boxes, self._sorted_boxes = np.empty((2, count, 4), np.uint16)
+        self._keys = np.empty(count, np.uint64)
+        self._reserve(0)
 
-    def reserve(self, entries: int) -> None:
-        self.band_rows = np.empty(entries, np.uint32)
-        self.band_boxes = np.empty((entries, 4), np.uint16)
+    def arrange(self, scene: tuple[object, ...], camera: Camera) -> None:
+        self.camera = camera
+        self.view = (
+            camera.world_to_camera,
+            camera.position,
+            np.append(camera.intrinsics, camera.size),
+        )
+        out = self.ellipses, self._boxes, self._keys, self.sources
+        self._counts = for_spans(
+            len(self._keys),
+            SPAN,
+            lambda a, b: project(*scene, *self.view, a, b, *out),  # pyright: ignore
+        )
+        self._list_by_band(sorted_rows(self._keys, self._counts))
+
+    @property
+    def used(self) -> np.ndarray:
+        """(V,) the rows of `ellipses` and `sources` that hold a Gaussian, rising."""
+        spans = (np.arange(i * SPAN, i * SPAN + count) for i, count in enumerate(self._counts))
+        return np.concatenate([np.empty(0, int), *spans])
+
+    def frame(self) -> Frame:
+        width, height = self.camera.size
+        rgb = np.empty((height, width, 3), np.float32)
+        alpha, depth = np.empty((2, height, width), np.float32)
+        self.each_band(blend_band, rgb, alpha, depth)
+        return Frame(rgb, alpha, depth)
+
+    def summed(self, band_kernel: BandKernel, planes: np.ndarray, width: int) -> np.ndarray:
+        """(N, width) by row of `ellipses`: what a kernel gathers from (H, W, 4) float32 planes.
+
+        Each band has sums of its own, so that the result does not depend on the threads.
+        """
+        parts = np.zeros((self._edges[-1], width), np.float32)
+        self.each_band(band_kernel, planes, sums=parts)
+        sums = np.zeros((len(self.ellipses), width), np.float32)
+        _add_up(parts, self._band_rows, sums)
+        return sums
+
+    def each_band(
+        self, band_kernel: BandKernel, *pictures: np.ndarray, sums: np.ndarray | None = None
+    ) -> None:
+        busiest_first = np.argsort(-np.diff(self._edges)).tolist()
+
+        def run(job: int) -> None:
+            band = busiest_first[job]
+            listed = slice(self._edges[band], self._edges[band + 1])
+            lines = slice(band * TILE_HEIGHT, (band + 1) * TILE_HEIGHT)
+            own = [picture[lines] for picture in pictures]
+            own += [] if sums is None else [sums[listed]]
+            rows, boxes = self._band_rows[listed], self._band_boxes[listed]
+            band_kernel(self.ellipses, rows, boxes, lines.start, *own)
+
+        for_each(len(busiest_first), run)
+
+    def _reserve(self, entries: int) -> None:
+        self._band_rows = np.empty(entries, np.uint32)
+        self._band_boxes = np.empty((entries, 4), np.uint16)
+
+    def _list_by_band(self, order: np.ndarray) -> None:
+        """A stable counting sort."""
+        bands, boxes = -(-self.camera.height // TILE_HEIGHT), self._sorted_boxes
+        counts = np.zeros((-(-len(order) // SPAN), bands), np.int64)
+
+        def count(a: int, b: int) -> None:
+            count_bands(order[a:b], self._boxes, boxes[a:b], counts[a // SPAN])
+
+        def fill(a: int, b: int) -> None:
+            fill_bands(order[a:b], boxes[a:b], starts[a // SPAN], self._band_rows, self._band_boxes)
+
+        for_spans(len(order), SPAN, count)
+        self._edges = np.append(0, counts.sum(axis=0).cumsum())  # where the bands' lists start
+        starts = self._edges[:-1] + counts.cumsum(axis=0) - counts
+        if self._edges[-1] > len(self._band_rows):
+            self._reserve(int(self._edges[-1] * 1.25))
+        for_spans(len(order), SPAN, fill)
 
 
 class Rasteriser:
     def __init__(self, splats: Splats) -> None:
-        shapes = shape_matrices(splats.scales, splats.quats)
-        self._scene = splats.means, shapes, splats.opacities, splats.sh, splats.antialiased
+        self.shapes = shape_matrices(splats.scales, splats.quats)
+        self._scene = splats.means, self.shapes, splats.opacities, splats.sh, splats.antialiased
         self._count = len(splats)
-        self._spare: SimpleQueue[_Scratch] = SimpleQueue()  # one for each thread that draws
+        self._spare: SimpleQueue[Drawing] = SimpleQueue()  # one for each thread that draws
 
     def render(self, camera: Camera) -> Frame:
+        with self.drawing(camera) as drawing:
+            return drawing.frame()
+
+    @contextmanager
+    def drawing(self, camera: Camera) -> Iterator[Drawing]:
         try:
-            scratch = self._spare.get_nowait()
+            drawing = self._spare.get_nowait()
         except Empty:
-            scratch = _Scratch(self._count)
-        order = self._project(camera, scratch)
-        edges = _list_by_band(order, -(-camera.height // TILE_HEIGHT), scratch)
-        frame = _blend(camera, edges, scratch)
-        self._spare.put(scratch)
-        return frame
-
-    def _project(self, camera: Camera, scratch: _Scratch) -> np.ndarray:
-        view = camera.world_to_camera, camera.position, np.append(camera.intrinsics, camera.size)
-        out = scratch.ellipses, scratch.boxes, scratch.keys
-        counts = for_spans(self._count, SPAN, lambda a, b: project(*self._scene, *view, a, b, *out))
-        return sorted_rows(scratch.keys, counts)
+            drawing = Drawing(self._count)
+        drawing.arrange(self._scene, camera)
+        yield drawing
+        self._spare.put(drawing)
 
 
-def _list_by_band(order: np.ndarray, bands: int, scratch: _Scratch) -> np.ndarray:
-    """A stable counting sort. Returns the (bands + 1,) places where the bands' lists start."""
-    counts = np.zeros((-(-len(order) // SPAN), bands), np.int64)
-    boxes = scratch.sorted_boxes
-
-    def count(a: int, b: int) -> None:
-        count_bands(order[a:b], scratch.boxes, boxes[a:b], counts[a // SPAN])
-
-    def fill(a: int, b: int) -> None:
-        fill_bands(order[a:b], boxes[a:b], starts[a // SPAN], scratch.band_rows, scratch.band_boxes)
-
-    for_spans(len(order), SPAN, count)
-    edges = np.append(0, counts.sum(axis=0).cumsum())
-    starts = edges[:-1] + counts.cumsum(axis=0) - counts
-    if edges[-1] > len(scratch.band_rows):
-        scratch.reserve(int(edges[-1] * 1.25))
-    for_spans(len(order), SPAN, fill)
-    return edges
-
-
-def _blend(camera: Camera, edges: np.ndarray, scratch: _Scratch) -> Frame:
-    rgb = np.empty((camera.height, camera.width, 3), np.float32)
-    alpha, depth = np.empty((2, camera.height, camera.width), np.float32)
-    busiest_first = np.argsort(-np.diff(edges)).tolist()
-
-    def blend(job: int) -> None:
-        band = busiest_first[job]
-        listed = slice(edges[band], edges[band + 1])
-        lines = slice(band * TILE_HEIGHT, (band + 1) * TILE_HEIGHT)
-        gaussians = scratch.ellipses, scratch.band_rows[listed], scratch.band_boxes[listed]
-        blend_band(*gaussians, lines.start, rgb[lines], alpha[lines], depth[lines])
-
-    for_each(len(busiest_first), blend)
-    return Frame(rgb, alpha, depth)
+@kernel
+def _add_up(parts: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+    for entry in range(len(parts)):
+        row = rows[entry]
+        for column in range(parts.shape[1]):
+            sums[row, column] += parts[entry, column]

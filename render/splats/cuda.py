@@ -2,7 +2,10 @@
 
 import importlib
 import importlib.util
+import math
 import threading
+from collections.abc import Sequence
+from typing import Any
 
 from ...core.camera import Camera
 from ...core.errors import PlenoscopeError
@@ -10,6 +13,7 @@ from ...core.frame import Frame
 from ...core.splats import Splats
 
 DEVICE = "cuda"
+_FIRST_USE = threading.Lock()  # gsplat compiles then, and two builds would collide
 
 
 def obstacle() -> str | None:
@@ -30,40 +34,39 @@ def require() -> None:
         raise PlenoscopeError(f"The cuda back end cannot run: {cause}")
 
 
-class Rasteriser:
-    _first_use = threading.Lock()  # gsplat compiles then, and two builds would collide
+def rasterise(tensors: Sequence[Any], camera: Camera, **options: Any) -> tuple[Any, Any, Any]:
+    """gsplat's colours, alphas and notes, of means, quaternions, scales, opacities and SH."""
+    import gsplat
+    import torch
 
+    def sent(matrix: Any) -> Any:
+        return torch.tensor(matrix, dtype=torch.float32, device=DEVICE)[None]
+
+    lens = [[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]]
+    with _FIRST_USE:
+        return gsplat.rasterization(
+            *tensors,
+            viewmats=sent(camera.world_to_camera),
+            Ks=sent(lens),
+            width=camera.width,
+            height=camera.height,
+            sh_degree=math.isqrt(tensors[-1].shape[1]) - 1,
+            packed=False,
+            **options,
+        )
+
+
+class Rasteriser:
     def __init__(self, splats: Splats) -> None:
         import torch
 
         arrays = splats.means, splats.quats, splats.scales, splats.opacities, splats.sh
         self._tensors = [torch.tensor(array, device=DEVICE) for array in arrays]
-        self._degree = splats.sh_degree
-        self._antialiased = splats.antialiased
+        self._mode = "antialiased" if splats.antialiased else "classic"
 
     def render(self, camera: Camera) -> Frame:
-        import gsplat
-        import torch
-
-        lens = [[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]]
-        means, quats, scales, opacities, sh = self._tensors
-        with self._first_use, torch.no_grad():
-            drawn, alpha, _ = gsplat.rasterization(
-                means,
-                quats,
-                scales,
-                opacities,
-                sh,
-                viewmats=torch.tensor(camera.world_to_camera, dtype=torch.float32, device=DEVICE)[
-                    None
-                ],
-                Ks=torch.tensor([lens], dtype=torch.float32, device=DEVICE),
-                width=camera.width,
-                height=camera.height,
-                sh_degree=self._degree,
-                packed=False,
-                render_mode="RGB+ED",
-                rasterize_mode="antialiased" if self._antialiased else "classic",
-            )
+        drawn, alpha, _ = rasterise(
+            self._tensors, camera, render_mode="RGB+ED", rasterize_mode=self._mode
+        )
         planes = drawn[0, ..., :3], alpha[0, ..., 0], drawn[0, ..., 3]
         return Frame(*(plane.contiguous().cpu().numpy() for plane in planes))

@@ -89,6 +89,18 @@ def _any_above(builder: Any, a: Any, b: Any) -> Any:
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
+def _total(builder: Any, x: Any) -> Any:
+    kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _FLOATS])
+    name = f"llvm.vector.reduce.fadd.v{WIDTH}f32"
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, [ir.FloatType()(-0.0), x], fastmath=("reassoc",))
+
+
+def _magnitude(builder: Any, x: Any) -> Any:
+    bits = builder.and_(builder.bitcast(x, _INTS), _all(2**31 - 1, _INTS))
+    return builder.bitcast(bits, _FLOATS)
+
+
 def _prefetch(builder: Any, data: Any, index: Any) -> None:
     address, flag = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t), cgutils.int32_t
     kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
@@ -98,6 +110,8 @@ def _prefetch(builder: Any, data: Any, index: Any) -> None:
 
 # ramp(): 0, 1, ..., 7.
 ramp = _instruction(_LANES, lambda _: ir.Constant(_FLOATS, [float(i) for i in range(WIDTH)]))
+# spread(x): a float in every lane.
+spread = _instruction(_LANES, lambda _, x: x)
 # load(array, index), store(array, index, lanes): on a float32 array's flat data, unchecked.
 load = _instruction(_LANES, lambda b, data, i: b.load(_address(b, data, i), align=4))
 store = _instruction(types.none, lambda b, data, i, v: b.store(v, _address(b, data, i), align=4))
@@ -105,6 +119,8 @@ prefetch = _instruction(types.none, _prefetch)
 # above(a, b, x, y): x in the lanes where a > b, and y in the others.
 above = _instruction(_LANES, lambda b, p, q, x, y: b.select(b.fcmp_ordered(">", p, q), x, y))
 any_above = _instruction(types.boolean, _any_above)
+total = _instruction(types.float32, _total)
+magnitude = _instruction(_LANES, _magnitude)
 # exp2(x): for x up to 127; below -30 it gives 2^-30.
 exp2 = _instruction(_LANES, _exp2)
 
@@ -123,3 +139,4 @@ def _arithmetic(function: Callable[[Any, Any], Any], name: str) -> None:
 _arithmetic(operator.add, "fadd")
 _arithmetic(operator.sub, "fsub")
 _arithmetic(operator.mul, "fmul")
+_arithmetic(operator.truediv, "fdiv")

@@ -9,7 +9,7 @@ from ...core.jit import inline, kernel
 from ...core.parallel import for_spans
 
 NEAR = 0.01  # world units; anything nearer is culled
-SPAN = 1 << 15  # Gaussians a job
+SPAN = 1 << 14  # Gaussians a job
 
 
 @inline

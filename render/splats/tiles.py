@@ -1,14 +1,17 @@
-"""Blends projected Gaussians, front to back, in tiles that fit the processor's first cache.
+"""Walks a band's Gaussians, front to back, in tiles that fit the processor's first cache.
 
-Gaussians are first listed by band (a row of tiles). A band is one job, and lists its Gaussians
-by tile a batch at a time, so memory stays small however large they are, and a finished tile
-costs nothing more.
+A band is one job, and lists its Gaussians by tile a batch at a time, so memory stays small
+however large they are, and a finished tile costs nothing more. Drawing, its slopes and blame
+all take this walk, so they agree on which Gaussian gives how much to which pixel.
 """
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from ...core.jit import f32, inline, kernel, u64
-from .lanes import WIDTH, above, any_above, exp2, load, prefetch, ramp, store
+from ...core.jit import f32, inline, u64
+from .lanes import WIDTH, above, any_above, exp2, load, prefetch, ramp, spread, store
 from .projection import (
     ACROSS,
     BLUE,
@@ -25,70 +28,55 @@ from .projection import (
 )
 
 TILE_HEIGHT = 16
-_TILE_WIDTH = 32
+TILE_WIDTH = 32
+MAX_ALPHA = 0.999
 _BATCH = 8192
-_MAX_ALPHA = 0.999
 _MIN_TRANSMITTANCE = 1e-4
 
 # A tile's row holds five planes, each padded so that a vector may run past the tile's edge.
-# A finished pixel keeps its transmittance, negated.
-_PLANE = _TILE_WIDTH + WIDTH
-_T, _R, _G, _B, _Z, _ROW = range(0, 6 * _PLANE, _PLANE)
+# The first is the transmittance, which a finished pixel keeps negated. The rest are the walker's.
+_PLANE = TILE_WIDTH + WIDTH
+T, P0, P1, P2, P3, ROW = range(0, 6 * _PLANE, _PLANE)
+
+Lanes = Any
+Pixels = tuple[int, int, int, int]  # of a tile: first column, end column, first row, end row
 
 
-@kernel
-def count_bands(
-    order: np.ndarray, boxes: np.ndarray, sorted_boxes: np.ndarray, counts: np.ndarray
-) -> None:
-    """Copy the (N, 4) boxes into drawing order, and count those that touch each band."""
-    whole, out = boxes.view(np.uint64), sorted_boxes.view(np.uint64)
-    for k in range(len(order)):
-        out[k, 0] = whole[order[k], 0]
-    steps = np.zeros(len(counts) + 1, np.int64)
-    for k in range(len(order)):
-        steps[u64(sorted_boxes[k, 2] // TILE_HEIGHT)] += 1
-        steps[u64(sorted_boxes[k, 3] // TILE_HEIGHT + 1)] -= 1
-    running = 0
-    for band in range(len(counts)):
-        running += steps[band]
-        counts[band] = running
+@inline
+def new_tiles(height: int, width: int) -> np.ndarray:
+    tiles = np.zeros(((width + TILE_WIDTH - 1) // TILE_WIDTH, TILE_HEIGHT * ROW), f32)
+    for tile in range(len(tiles)):
+        for y in range(height):
+            for x in range(min(TILE_WIDTH, width - tile * TILE_WIDTH)):
+                tiles[tile, u64(y * ROW + T + x)] = 1
+    return tiles
 
 
-@kernel
-def fill_bands(
-    order: np.ndarray,
-    sorted_boxes: np.ndarray,
-    starts: np.ndarray,
-    rows: np.ndarray,
-    boxes: np.ndarray,
-) -> None:
-    """Write each Gaussian's row and box into its bands' lists, from `starts` on."""
-    cursors = starts.astype(np.uint64)
-    whole, out = sorted_boxes.view(np.uint64), boxes.view(np.uint64)
-    for k in range(len(order)):
-        for band in range(sorted_boxes[k, 2] // TILE_HEIGHT, sorted_boxes[k, 3] // TILE_HEIGHT + 1):
-            place = cursors[u64(band)]
-            rows[place], out[place, 0] = order[k], whole[k, 0]
-            cursors[u64(band)] = place + u64(1)
+@inline
+def tiles_of(planes: np.ndarray) -> np.ndarray:
+    """Filled from the band's (h, W, 4) values."""
+    height, width, _ = planes.shape
+    tiles = new_tiles(height, width)
+    for tile in range(len(tiles)):
+        for y in range(height):
+            for x in range(min(TILE_WIDTH, width - tile * TILE_WIDTH)):
+                for plane in range(4):
+                    value = planes[y, u64(tile * TILE_WIDTH + x), plane]
+                    tiles[tile, u64(y * ROW + P0 + plane * _PLANE + x)] = value
+    return tiles
 
 
-@kernel
-def blend_band(
+@inline
+def walk(
+    visit: Callable[..., None],  # (tile, pixels, ellipse, sums, entry), for each Gaussian in each
+    tiles: np.ndarray,
     ellipses: np.ndarray,  # (N, FIELDS)
     rows: np.ndarray,  # (M,) the band's Gaussians, front to back
     boxes: np.ndarray,  # (M, 4) their boxes
     top: int,
-    rgb: np.ndarray,  # out (h, W, 3): the band's part of the frame
-    alpha: np.ndarray,  # out (h, W)
-    depth: np.ndarray,  # out (h, W)
+    sums: np.ndarray | None,  # (M, ...) for `visit` to add to
 ) -> None:
-    height, width = alpha.shape
-    count = (width + _TILE_WIDTH - 1) // _TILE_WIDTH
-    tiles = np.zeros((count, TILE_HEIGHT * _ROW), f32)
-    for tile in range(count):
-        for y in range(height):
-            for x in range(min(_TILE_WIDTH, width - tile * _TILE_WIDTH)):
-                tiles[tile, u64(y * _ROW + _T + x)] = 1
+    count = len(tiles)
     lists = np.empty((count, _BATCH + 32), np.uint16)  # the extra keeps rows off one cache set
     lengths = np.zeros(count, np.uint64)
     batch = np.empty((_BATCH, FIELDS), f32)
@@ -99,81 +87,67 @@ def blend_band(
         lengths[:] = 0
         for k in range(size):
             entry = u64(first + k)
-            prefetch(ellipses, np.int64(rows[min(first + k + 16, len(rows) - 1)]) * FIELDS)
-            prefetch(
-                ellipses, np.int64(rows[min(first + k + 16, len(rows) - 1)]) * FIELDS + FIELDS - 1
-            )
+            ahead = np.int64(rows[min(first + k + 16, len(rows) - 1)]) * FIELDS
+            prefetch(ellipses, ahead)
+            prefetch(ellipses, ahead + FIELDS - 1)
             row = rows[entry]
             for field in range(FIELDS):
                 batch[k, field] = ellipses[row, field]
-            for tile in range(boxes[entry, 0] // _TILE_WIDTH, boxes[entry, 1] // _TILE_WIDTH + 1):
+            for tile in range(boxes[entry, 0] // TILE_WIDTH, boxes[entry, 1] // TILE_WIDTH + 1):
                 lists[u64(tile), lengths[u64(tile)]] = k
                 lengths[u64(tile)] += u64(1)
         for tile in range(count):
-            if unfinished[tile] and lengths[tile]:
-                listed = lists[tile, : lengths[tile]]
-                left = tile * _TILE_WIDTH
-                unfinished[tile] = _blend_tile(tiles[tile], left, top, batch, boxes[first:], listed)
+            own, left, work = tiles[tile], tile * TILE_WIDTH, 0
+            for place in range(lengths[tile] if unfinished[tile] else u64(0)):
+                k = lists[tile, place]
+                entry = u64(first + k)
+                x0, x1 = max(boxes[entry, 0] - left, 0), min(boxes[entry, 1] - left + 1, TILE_WIDTH)
+                y0, y1 = max(boxes[entry, 2] - top, 0), min(boxes[entry, 3] - top + 1, TILE_HEIGHT)
+                visit(own, (x0, x1, y0, y1), _within(batch, k, left, top), sums, entry)
+                work += (y1 - y0) * ((x1 - x0 + WIDTH - 1) // WIDTH)
+                if work > 256:
+                    work, unfinished[tile] = 0, _has_open_pixel(own)
+                    if not unfinished[tile]:
+                        break
         first += size
-    for y in range(height):
-        for tile in range(count):
-            left = tile * _TILE_WIDTH
-            _write_row(tiles[tile, y * _ROW :], rgb[y, left:], alpha[y, left:], depth[y, left:])
 
 
 @inline
-def _blend_tile(
-    tile: np.ndarray, left: int, top: int, batch: np.ndarray, boxes: np.ndarray, listed: np.ndarray
-) -> bool:
-    """Returns False once every pixel is finished."""
-    work = 0
-    for k in listed:
-        x0, x1 = max(boxes[k, 0] - left, 0), min(boxes[k, 1] - left + 1, _TILE_WIDTH)
-        y0, y1 = max(boxes[k, 2] - top, 0), min(boxes[k, 3] - top + 1, TILE_HEIGHT)
-        across, skew, down = batch[k, ACROSS], batch[k, SKEW], batch[k, DOWN]
-        red, green, blue, z = batch[k, RED], batch[k, GREEN], batch[k, BLUE], batch[k, DEPTH]
-        log_opacity = batch[k, LOG_OPACITY]
-        x = x0
-        while x < x1:
-            dx = ramp() + (f32(left + x) - batch[k, X])
-            dy = ramp() * 0.0 + (f32(top + y0) - batch[k, Y])
-            at, end = y0 * _ROW + x, y1 * _ROW
-            while at < end:
-                slid = dx - dy * skew
-                opacity = exp2(slid * slid * across + (dy * dy * down + log_opacity))
-                opacity = above(opacity, _MAX_ALPHA, _MAX_ALPHA, opacity)
-                before = load(tile, at + _T)
-                weight = above(MIN_ALPHA, opacity, 0.0, opacity) * before
-                after = before - weight
-                finished = above(0.0 - before, before, before, 0.0 - before)
-                store(tile, at + _T, above(after, _MIN_TRANSMITTANCE, after, finished))
-                weight = above(after, _MIN_TRANSMITTANCE, weight, 0.0)
-                store(tile, at + _R, load(tile, at + _R) + weight * red)
-                store(tile, at + _G, load(tile, at + _G) + weight * green)
-                store(tile, at + _B, load(tile, at + _B) + weight * blue)
-                store(tile, at + _Z, load(tile, at + _Z) + weight * z)
-                at, dy = at + _ROW, dy + 1.0
-            work += y1 - y0
-            x += WIDTH
-        if work > 256:
-            if not _has_open_pixel(tile):
-                return False
-            work = 0
-    return True
+def offsets(ellipse: tuple[float, ...], x: int, y: int) -> tuple[Lanes, Lanes]:
+    """From the Gaussian's middle to a tile's pixel and the seven to the right of it."""
+    return ramp() + (f32(x) - ellipse[X]), spread(f32(y) - ellipse[Y])
+
+
+@inline
+def opacity_at(ellipse: tuple[float, ...], dx: Lanes, dy: Lanes) -> Lanes:
+    slid = dx - dy * ellipse[SKEW]
+    opacity = exp2(slid * slid * ellipse[ACROSS] + (dy * dy * ellipse[DOWN] + ellipse[LOG_OPACITY]))
+    return above(opacity, MAX_ALPHA, MAX_ALPHA, opacity)
+
+
+@inline
+def cover(tile: np.ndarray, at: int, opacity: Lanes) -> Lanes:
+    """Puts a Gaussian behind what eight pixels hold, and gives its weight in each."""
+    before = load(tile, at + T)
+    weight = above(MIN_ALPHA, opacity, 0.0, opacity) * before
+    after = before - weight
+    finished = above(0.0 - before, before, before, 0.0 - before)
+    store(tile, at + T, above(after, _MIN_TRANSMITTANCE, after, finished))
+    return above(after, _MIN_TRANSMITTANCE, weight, 0.0)
+
+
+@inline
+def _within(batch: np.ndarray, k: int, left: int, top: int) -> tuple[float, ...]:
+    """Its FIELDS values, which then stay in registers, with X and Y from the tile's corner."""
+    x, y = batch[k, X] - f32(left), batch[k, Y] - f32(top)
+    shape = batch[k, ACROSS], batch[k, SKEW], batch[k, DOWN], batch[k, LOG_OPACITY]
+    return (x, y, *shape, batch[k, RED], batch[k, GREEN], batch[k, BLUE], batch[k, DEPTH])
 
 
 @inline
 def _has_open_pixel(tile: np.ndarray) -> bool:
     for y in range(TILE_HEIGHT):
-        for x in range(0, _TILE_WIDTH, WIDTH):
-            if any_above(load(tile, y * _ROW + _T + x), 0.0):
+        for x in range(0, TILE_WIDTH, WIDTH):
+            if any_above(load(tile, y * ROW + T + x), 0.0):
                 return True
     return False
-
-
-@inline
-def _write_row(row: np.ndarray, rgb: np.ndarray, alpha: np.ndarray, depth: np.ndarray) -> None:
-    for x in range(min(_TILE_WIDTH, len(alpha))):
-        rgb[x, 0], rgb[x, 1], rgb[x, 2] = row[_R + x], row[_G + x], row[_B + x]
-        alpha[x] = f32(1) - abs(row[_T + x])
-        depth[x] = row[_Z + x] / max(alpha[x], f32(1e-10))

@@ -1,17 +1,20 @@
 """Makes stimuli of a catalogue's reference. Each function yields them as they are finished."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import PlenoscopeError
+from ...core.formats import ply
+from ...core.light_field import LightField
 from ...core.progress import Progress, no_progress
 from .. import context
 from ..engine import Engine
 from .between import Between
 from .catalogue import Catalogue
 from .coding import Codec, RateSearch, bits_per_pixel, keep_bitstream, write_coded
+from .fitting.loop import chosen_backend
 from .interpolation import KeyViews
 from .x265 import X265
 
@@ -52,21 +55,55 @@ def interpolated(
     progress: Progress = no_progress,
 ) -> Iterator[Stimulus]:
     """With `between`, or else the warp; `method` names it. Key views are coded at each rate."""
-    keys, stem = KeyViews(catalogue.field, step), f"{method}-step{step}"
+    keys = KeyViews(catalogue.field, step)
     (keys.check_ends if between else context.require)()
+
+    def rebuild(field: LightField, out: Path) -> None:
+        views = keys.filled(field, between) if between else keys.warped(field, Engine())
+        keys.write(views, out, progress)
+
+    return _rebuilt(catalogue, keys, method, "interpolation", rebuild, rates, progress)
+
+
+def splatted(
+    catalogue: Catalogue,
+    step: int,
+    steps: int,
+    rates: Sequence[float] = (),
+    seed: int = 0,
+    backend: str = "auto",
+    progress: Progress = no_progress,
+) -> Iterator[Stimulus]:
+    """Splats fitted to the key views for so many `steps`, in the reference's frame."""
+    keys, backend = KeyViews(catalogue.field, step), chosen_backend(backend)
+
+    def rebuild(field: LightField, out: Path) -> None:
+        ply.write(out / "splats.ply", keys.splats(field, steps, seed, backend, progress))
+
+    return _rebuilt(catalogue, keys, "splats", "splats", rebuild, rates, progress)
+
+
+def _rebuilt(
+    catalogue: Catalogue,
+    keys: KeyViews,
+    method: str,
+    family: str,
+    rebuild: Callable[[LightField, Path], None],
+    rates: Sequence[float],
+    progress: Progress,
+) -> Iterator[Stimulus]:
+    stem = f"{method}-step{keys.step}"
     jobs = [(f"{stem}-{rate:g}", rate) for rate in rates] or [(stem, None)]
     catalogue.check_free(name for name, _ in jobs)
     search = RateSearch(codec := X265(keys.field()), catalogue.field)
 
     def write(bitstream: bytes, out: Path) -> None:
-        field = keys.field(codec.decode(bitstream) if bitstream else ())
-        views = keys.filled(field, between) if between else keys.warped(field, Engine())
-        keys.write(views, out, progress)
+        rebuild(keys.field(codec.decode(bitstream) if bitstream else ()), out)
         if bitstream:
             keep_bitstream(codec, bitstream, out)
 
     for name, target in jobs:
         bitstream = search.nearest(target, progress) if target else b""
         bpp = bits_per_pixel(bitstream, catalogue.field) or None
-        path = catalogue.add(name, "interpolation", bpp, partial(write, bitstream), progress)
+        path = catalogue.add(name, family, bpp, partial(write, bitstream), progress)
         yield Stimulus(path, bpp, target)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -19,12 +18,11 @@ from ..engine import Engine
 from .coding import write_coded
 from .field_folder import write_field
 from .interpolation import KeyViews
-from .still_life.discs import derive_splats
 from .still_life.faults import damage
 from .still_life.studio import Studio, demo_rig
 from .x265 import X265
 
-_VERSION = 1  # raise it when the pictures change, so that older demos are rebuilt
+_VERSION = 2  # raise it when the pictures change, so that older demos are rebuilt
 _MARKER = ".plenoscope-demo.json"
 _REFERENCE = "reference"
 _TESTS = {  # with their families
@@ -36,6 +34,7 @@ _TESTS = {  # with their families
 _RESULTS = ("views.csv", "pooled.csv", "report.html", "screenshot.png", "study.toml")
 _KEY_STEP = 4  # views
 _CRF = 32
+_STEPS = 90  # of the fit
 _STUDY = """\
 # Cut down to two minutes. `plenoscope study new` writes a file that explains every setting.
 title = "Demo study"
@@ -115,28 +114,21 @@ def _build(
     studio = Studio(rig)
     progress("Lighting the scene", 1, 1)
 
-    # Mostly work for one core, so it goes on beside the other stages.
-    background = ThreadPoolExecutor(1, "plenoscope-demo")
-    derived = background.submit(derive_splats, studio, rig, reach, engine)
-    background.shutdown(wait=False)
-
     cameras = (rig.camera(col - reach, row - reach) for row in range(side) for col in range(side))
     views = enumerate(partial(studio.photograph, camera) for camera in cameras)
     write_field(reference, (side, side), rig, views, progress, "Rendering the views")
     field = open_scene(reference)
     assert isinstance(field, LightField)
 
+    keys = KeyViews(field, _KEY_STEP)
     with suppress(NoOpenGLError):
-        keys = KeyViews(field, _KEY_STEP)
         keys.write(keys.warped(keys.field(), engine), interpolated, progress)
     codec = X265(field, "superfast")
     write_coded(codec, codec.encode(_CRF, progress), coded, progress)
 
-    progress("Making splats", 0, 1)
-    splats = derived.result()
+    splats = keys.splats(keys.field(), _STEPS, 0, "cpu", progress)
     ply.write(clean, splats)
     ply.write(damaged, damage(splats, rig, reach))
-    progress("Making splats", 1, 1)
 
 
 def _read_marker(folder: Path) -> _Marker | None:

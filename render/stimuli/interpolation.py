@@ -14,10 +14,12 @@ from ...core.image import Image
 from ...core.light_field import LightField
 from ...core.parallel import stream
 from ...core.progress import Progress, no_progress
+from ...core.splats import Splats
 from .. import context
 from ..engine import Engine
 from .between import Between
 from .field_folder import LazyView, write_field
+from .fitting.field import fit_field
 
 
 class KeyViews:
@@ -37,10 +39,12 @@ class KeyViews:
         pictures = [whole.pictures[view] for view in self._views.flat]
         for view, decode in decoded:
             pictures[view] = replace(pictures[view], decode=decode)
-        calibration = {
+        centre = (whole.offset(self._views[0, 0]) + whole.offset(self._views[-1, -1])) / 2
+        calibration = {  # so that each key view keeps its camera
             "focal": rig.focal,
             "baseline": rig.baseline * step,
             "shift": rig.shift * step,
+            "origin": tuple(((rig.origin + centre) / step).tolist()),
         }
         return LightField(whole.path, pictures, self._views.shape, whole.layout, calibration)
 
@@ -51,11 +55,9 @@ class KeyViews:
         """
         context.require()
         whole = self.whole
-        centre = (whole.offset(self._views[0, 0]) + whole.offset(self._views[-1, -1])) / 2
 
         def rebuild(view: int) -> Image:
-            camera = keys.rig.camera(*(whole.offset(view) - centre) / self.step)
-            return engine.render(keys, camera).quantised(whole.peak)
+            return engine.render(keys, whole.cameras[view]).quantised(whole.peak)
 
         return ((view, partial(rebuild, view)) for view in range(len(whole)))
 
@@ -79,6 +81,11 @@ class KeyViews:
             for col, made in enumerate(stream(fill, zip(above, line, strict=False))):
                 yield from (lazy((row - 1) * step + i, col, rgb) for i, rgb in enumerate(made, 1))
             above = line
+
+    def splats(
+        self, keys: LightField, steps: int, seed: int, backend: str, progress: Progress
+    ) -> Splats:
+        return replace(fit_field(keys, steps, seed, backend, progress), rig=self.whole.rig.optics)
 
     def check_ends(self) -> None:
         """Interpolation between pairs cannot reach past the last key view."""

@@ -8,7 +8,20 @@ import sys
 
 import typer
 
-from . import analyse, calibrate, degrade, demo, doctor, info, render, score, study, view, weights
+from . import (
+    analyse,
+    calibrate,
+    degrade,
+    demo,
+    doctor,
+    fit,
+    info,
+    render,
+    score,
+    study,
+    view,
+    weights,
+)
 
 _M_ARENA_MAX = -8  # of glibc
 
@@ -25,6 +38,7 @@ for command in (
     info.info,
     render.render,
     score.score,
+    fit.fit,
     weights.weights,
     analyse.analyse,
     calibrate.calibrate,

@@ -41,6 +41,9 @@ Display = Annotated[
 WeightsFolder = Annotated[
     Path | None, Option(metavar="DIR", help="Take trained weights from here, with no network.")
 ]
+Steps = Annotated[int, Option(metavar="N", min=1, max=10**7, help="Of training, one view each.")]
+Seed = Annotated[int, Option(metavar="N", min=0, help="Decides the order of the views.")]
+Trainer = Annotated[str, Option(metavar="auto|cpu|cuda", help="What trains the splats.")]
 Monitor = Annotated[
     int | None, Option(metavar="N", min=1, help="The observer's monitor; by default, the last.")
 ]
@@ -83,20 +86,21 @@ def tell(notes: Iterable[str]) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal; in a log, a line for each stage and then two a minute."""
-    from ...core.progress import Pace
+    from ...core.progress import NEWS, Pace
 
     pace = Pace()
     if not sys.stderr.isatty():
         seen: dict[str, float] = {}
 
         def log(stage: str, done: int, total: int) -> None:
+            stage, *news = stage.split(NEWS)
             left, now = pace.remaining(stage, done, total), time.monotonic()
             if stage not in seen and total > 1:
                 seen[stage] = now
                 print(f"{stage}...", file=sys.stderr)
             elif left and now - seen.get(stage, now) > _LOG_SECONDS:
                 seen[stage] = now
-                print(f"{stage}: {done / total:.0%}, {left}", file=sys.stderr)
+                print(f"{stage}: {done / total:.0%}", left, *news, sep=", ", file=sys.stderr)
 
         yield log
         return
@@ -109,7 +113,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         task = bar.add_task("", total=None, left="")
 
         def draw(stage: str, done: int, total: int) -> None:
-            left = pace.remaining(stage, done, total)
+            left = pace.remaining(stage.split(NEWS)[0], done, total)
             bar.update(task, description=stage, completed=done, total=total, left=left)
 
         yield draw

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from .common import Central, progress_bar, tell
+from .common import Central, Seed, Steps, Trainer, progress_bar, tell
 
 if TYPE_CHECKING:
     from ...render.stimuli.catalogue import Catalogue
@@ -22,6 +22,7 @@ commands = Typer(
 Field = Annotated[Path, Argument(metavar="LF", help="The reference light field.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Holds stimuli.csv, and a folder for each scene.")]
 Rates = Annotated[str, Option(metavar="A,B", help="Target rates, in bits per pixel.")]
+KeyRates = Annotated[str, Option(metavar="A,B", help="Code the kept views at these rates.")]
 Scene = Annotated[str | None, Option(metavar="NAME", help="By default, the light field's name.")]
 
 
@@ -68,7 +69,7 @@ def interpolate(
     method: Annotated[
         str, Option(metavar="warp|flow|F.onnx", help="What rebuilds the others.")
     ] = "warp",
-    bpp: Annotated[str, Option(metavar="A,B", help="Code the kept views at these rates.")] = "",
+    bpp: KeyRates = "",
     scene: Scene = None,
     central: Central = None,
 ) -> None:
@@ -88,6 +89,27 @@ def interpolate(
     rates, catalogue = _rates(bpp) if bpp else [], _catalogue(field, out, scene, central)
     with progress_bar() as progress:
         made = [*interpolated(catalogue, step, name, between, rates, progress)]
+    _report(made)
+
+
+@commands.command()
+def splats(
+    field: Field,
+    step: Annotated[int, Option(metavar="N", min=1, help="Keep every Nth view, each way.")],
+    out: Out,
+    bpp: KeyRates = "",
+    steps: Steps = 1000,
+    seed: Seed = 0,
+    backend: Trainer = "auto",
+    scene: Scene = None,
+    central: Central = None,
+) -> None:
+    """Keep some of the views, and fit Gaussian splats to them."""
+    from ...render.stimuli.degrade import splatted
+
+    rates, catalogue = _rates(bpp) if bpp else [], _catalogue(field, out, scene, central)
+    with progress_bar() as progress:
+        made = [*splatted(catalogue, step, steps, rates, seed, backend, progress)]
     _report(made)
 
 

@@ -68,6 +68,7 @@ def file_actions(
         Action("Save camera…", "", files.save_camera, has_camera),
         None,
         Action("Reload", "F5", lambda: workspace.open(workspace.sources), is_open),
+        _switch(workspace, "Follow new checkpoints", "", is_open, "", follow=(True, False)),
         Action("Close all", "Ctrl+W", lambda: workspace.open(Sources()), is_open),
         Action("Quit", "Ctrl+Q", close),
     ]

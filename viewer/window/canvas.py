@@ -66,7 +66,7 @@ class Canvas(QWidget):
         self._revealed: object = None
         workspace.frames.arrived.connect(self._show_shot)
         workspace.changed.connect(self._measure)
-        workspace.opened.connect(self.fit)
+        workspace.began.connect(self.fit)
         self.stage.slices.arrived.connect(self.surface.update)
 
     def fit(self) -> None:

@@ -56,12 +56,12 @@ class Frames(QObject):
         self._shoot(self._drafts, photographer, replace(request, draft=share))
         self._rest.start()
 
-    def clear(self) -> None:
+    def clear(self, keep_shot: bool) -> None:
         self._rest.stop()
         self._drafts.drop()
         self._exact.drop()
         self._drop_measuring()
-        self.shot = self._wanted = None
+        self.shot, self._wanted = self.shot if keep_shot else None, None
         self.urgent.emit(False)
         self.arrived.emit()
 

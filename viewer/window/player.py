@@ -18,7 +18,7 @@ class Player(QObject):
         self._advancing = False
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
-        workspace.opened.connect(self.stop)
+        workspace.began.connect(self.stop)
         workspace.failed.connect(self.stop)
         workspace.moved.connect(self._yield_to_user)
 

@@ -1,5 +1,6 @@
 """What the window shows. Widgets read it, listen to it and call it; they never call each other."""
 
+import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ...core.cache import CACHE
 from ...core.comparison import Comparison
+from ...core.errors import PlenoscopeError
 from ...core.formats.settings import UnknownError
 from ...core.light_field import LightField
 from ...core.metrics import METRICS, Metric
@@ -14,12 +16,14 @@ from ...core.metrics.apart import HELPERS
 from ...core.metrics.sheet import ScoreSheet
 from ...core.navigation import GridNavigator, Navigator, navigator_for
 from ...core.rays import PINHOLE, Lens, disparity_under
+from ...core.splats import Splats
 from ...render.engine import Engine
 from ...render.overlay import Limits
 from ...render.scoring import Options, Scorer
 from ...render.scoring.tasks import Means
 from ...render.shots import Photographer, Request, Shot
 from .background import Background
+from .follower import Follower
 from .frames import Frames
 from .sources import Sources
 from .workers import Job, Worker
@@ -36,10 +40,12 @@ class Settings:
     lens: Lens = PINHOLE
     slices: bool = False
     frusta: bool = True
+    follow: bool = True  # newer checkpoints
 
 
 class Workspace(QObject):
     opened = Signal()  # another comparison, or other options
+    began = Signal()  # the same, unless only the splats were renewed
     changed = Signal()  # the settings
     moved = Signal()
     failed = Signal(str)
@@ -60,6 +66,8 @@ class Workspace(QObject):
         self._loader = Worker("open", self.failed.emit)
         self._focuser = Worker("focus", self.failed.emit)
         self._boxed: int | None = None  # the worst view that the user went to
+        self._follower = Follower(lambda: self.settings.follow and not self.is_busy)
+        self._follower.outdated.connect(lambda: self.open(self.sources, following=True))
         self.frames.urgent.connect(self.background.give_way)
         self.background.fitted.connect(self.redraw)
         self.background.finished.connect(self._complete_shot)
@@ -115,10 +123,11 @@ class Workspace(QObject):
     def worst_views(self) -> list[int]:
         return self.sheet.worst(self.settings.test, self.settings.metric) if self.sheet else []
 
-    def open(self, sources: Sources) -> None:
+    def open(self, sources: Sources, following: bool = False) -> None:
         """In the background. If that fails, what is open stays open."""
         same_reference = sources.reference and sources.reference == self.sources.reference
-        options = self.options if same_reference else Options(display=self.options.display)
+        keep = same_reference or sources == self.sources
+        options = self.options if keep else Options(display=self.options.display)
 
         def work(job: Job) -> None:
             try:
@@ -127,33 +136,50 @@ class Workspace(QObject):
                 job.post(self.told.emit, "")
                 job.post(self.asked.emit, question, sources)
                 return
+            except PlenoscopeError:
+                if following:  # it may be half written, and is tried again once it changes
+                    return
+                raise
             scorer = window_scorer(comparison, self.engine, options) if comparison else None
-            job.post(self.adopt, sources, scorer, prepare_navigator(scorer, self.viewport))
+            navigator = prepare_navigator(scorer, self.viewport)
+            job.post(self.adopt, sources, scorer, navigator, following)
 
-        self.told.emit("Opening…")
+        if not following:
+            self.told.emit("Opening…")
         self._loader.drop()
         self._loader.submit(work)
 
-    def adopt(self, sources: Sources, scorer: Scorer | None, navigator: Navigator | None) -> None:
+    def adopt(
+        self,
+        sources: Sources,
+        scorer: Scorer | None,
+        navigator: Navigator | None,
+        following: bool = False,
+    ) -> None:
         if self.photographer:
             CACHE.clear()
         reloaded, before = sources == self.sources, self.navigator
-        if reloaded and navigator and before and before.view is not None:
-            navigator.go_to(min(before.view, len(navigator.comparison) - 1))
+        if reloaded and navigator and before:
+            navigator.take_place_of(before)
         test = self.settings.test if reloaded else 0
         self.sources, self.navigator, self._boxed = sources, navigator, None
-        self.settings = replace(
-            self.settings, test=test, lens=PINHOLE, reference=False, slices=False
-        )
+        if not following:
+            self.settings = replace(
+                self.settings, test=test, lens=PINHOLE, reference=False, slices=False
+            )
         if not (scorer and scorer.comparison.is_scorable):
             self.settings = replace(self.settings, layout="single")
-        if not (scorer and scorer.can_score(self.settings.metric)):
+        if not (following or (scorer and scorer.can_score(self.settings.metric))):
             self.settings = replace(self.settings, layer="picture")
-        elif not self.can_score:  # until now
+        elif not (following or self.can_score):  # until now
             self.settings = replace(self.settings, layer="heatmap")
         self._focuser.drop()
-        self.told.emit("")
-        self._use(scorer)
+        entries = scorer.comparison.entries if scorer else []
+        splats = [entry.scene for entry in entries if isinstance(entry.scene, Splats)]
+        self._follower.watch(splats, afresh=not following)
+        newest = (os.path.relpath(own.files[0], own.path.parent) for own in splats)
+        self.told.emit(f"Now showing {', '.join(newest)}" if following else "")
+        self._use(scorer, following)
 
     def set_options(self, options: Options) -> None:
         if comparison := self.comparison:
@@ -161,13 +187,15 @@ class Workspace(QObject):
                 lambda job: job.post(self._use, window_scorer(comparison, self.engine, options))
             )
 
-    def _use(self, scorer: Scorer | None) -> None:
+    def _use(self, scorer: Scorer | None, renewed: bool = False) -> None:
         if scorer and self.navigator and scorer.comparison is not self.navigator.comparison:
             return  # options for a comparison that has been replaced since
         self.photographer = Photographer(scorer) if scorer else None
-        self.frames.clear()
+        self.frames.clear(keep_shot=renewed)
         self.background.sheet = None
         self.opened.emit()
+        if not renewed:
+            self.began.emit()
         self.redraw()
         self.background.start(scorer, self.settings.metric, self.settings.test)
         self.changed.emit()
@@ -255,7 +283,7 @@ class Workspace(QObject):
         self.told.emit(f"Focus at a disparity of {disparity:.2f} pixels a view{hint}")
 
     def close(self) -> None:
-        for part in (self._loader, self._focuser, self.frames, self.background):
+        for part in (self._follower, self._loader, self._focuser, self.frames, self.background):
             part.close()
         HELPERS.close()
 

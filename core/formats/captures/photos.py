@@ -100,7 +100,7 @@ def capture(source: Source, model: Model, folder: str = "", reduce: float = 1) -
     numbered = [views.get(shot.name) for shot in sorted(model.shots, key=lambda shot: shot.number)]
     held_out = [views[shot.name] for shot in shots if shot.held_out]
     held_out = listed[:: settings.hold_out] if settings.hold_out else held_out
-    known = listed, numbered, held_out, model.file, model.from_colmap
+    known = listed, numbered, held_out, model.file, model.from_colmap, (folder, reduce)
     return Capture(source.path, pictures, cameras, notes, *known)
 
 

@@ -13,6 +13,7 @@ from ...splats import Splats
 from . import packed_ply
 from .building import FLAT, build, exp, from_colour, sigmoid
 from .ply_header import Element, PlyFile, open_ply
+from .record import comments, read_record
 
 _ANTIALIASED = re.compile(r"^comment\s+(SplatRenderMode:\s*mip|antialiased\s+1)\b", re.I | re.M)
 _FLAT = re.compile(r"^comment\s+SplatRenderMode:\s*2dgs", re.I | re.M)
@@ -24,6 +25,7 @@ _STEP = 16384  # rows
 def read(path: Path) -> Splats:
     file = open_ply(path)
     told: dict[str, Any] = {"antialiased": bool(_ANTIALIASED.search(file.header))}
+    told["rig"] = read_record(file.header).rig
     if (up := _UP.search(file.header)) and up[1].lower() == "z":
         told["known_up"] = (0, 0, 1)
     if "chunk" in file.elements:
@@ -56,6 +58,7 @@ def write(path: Path, splats: Splats) -> None:
         "ply",
         "format binary_little_endian 1.0",
         *["comment SplatRenderMode: mip"] * splats.antialiased,
+        *comments(splats, path),
         f"element vertex {count}",
         *(f"property float {name}" for name in names),
         "end_header\n",

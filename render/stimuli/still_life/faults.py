@@ -44,7 +44,7 @@ def damage(splats: Splats, rig: Rig, reach: float) -> Splats:
     corner, bands = rig.camera(reach, -reach), splats.sh.shape[1]
     parts += [_floater(corner, *floater, bands, random) for floater in _FLOATERS]
     means, scales, quats, opacities, sh = map(np.concatenate, zip(*parts, strict=True))
-    return Splats(means, scales, quats, opacities, sh)
+    return Splats(means, scales, quats, opacities, sh, rig=splats.rig)
 
 
 def _floater(

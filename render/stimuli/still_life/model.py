@@ -24,7 +24,6 @@ class Model(NamedTuple):
     triangles: np.ndarray  # (T, 3) int32
     texels: np.ndarray  # (N, CHANNELS) float32
     counter: int  # this many triangles, at the start, are the counter's
-    backdrop: int  # and this many are the counter's or the wall's
 
 
 def build_model(surfaces: list[Surface], camera: Camera) -> Model:
@@ -62,8 +61,7 @@ def build_model(surfaces: list[Surface], camera: Camera) -> Model:
         _paint(chart, frame, lit, surfaces[index][1], np.random.default_rng(index))
 
     for_each(len(surfaces), finish)
-    backdrop = counter + len(faces[1])
-    return Model(points, _joined(places), _joined(charts), triangles, texels, counter, backdrop)
+    return Model(points, _joined(places), _joined(charts), triangles, texels, counter)
 
 
 def _joined(arrays: list[np.ndarray]) -> np.ndarray:

@@ -60,7 +60,7 @@ def _shade(
     mirrored: np.ndarray,
     picture: np.ndarray,
 ) -> None:
-    points, places, charts, triangles, texels, counter, _ = model
+    points, places, charts, triangles, texels, counter = model
     texel, reflected = np.empty(CHANNELS, np.float32), np.empty(3, np.float32)
     for row in range(found.shape[0]):
         for column in range(found.shape[1]):

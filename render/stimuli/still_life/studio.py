@@ -1,8 +1,6 @@
 """The lit scene in front of a light-field rig."""
 
-from copy import copy
 from dataclasses import replace
-from typing import Self
 
 import cv2
 import numpy as np
@@ -45,17 +43,6 @@ class Studio:
         hits = cast(staged, model.points, model.triangles, QUEENS)
         light = shade(model, hits, QUEENS, eye, self._surroundings, self._mirrored(staged, eye))
         return Image(cv2.convertScaleAbs(cv2.pow(light, 1 / 2.2), alpha=255), 255)
-
-    def depth(self, camera: Camera) -> np.ndarray:
-        """(H, W) float32 camera z in the middle of each pixel; the scene fills the frame."""
-        model = self._model
-        return 1 / cast(_on_stage(camera), model.points, model.triangles, CENTRE).nearness[..., 0]
-
-    def without_props(self) -> Self:
-        """The wall and the counter alone, with the props' shadows still on them."""
-        bare, model = copy(self), self._model
-        bare._model = model._replace(triangles=model.triangles[: model.backdrop])
-        return bare
 
     def _mirrored(self, camera: Camera, eye: np.ndarray) -> np.ndarray:
         """(H, W, 3) the scene upside down under the counter, blurred as by honed stone."""

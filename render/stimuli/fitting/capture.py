@@ -22,6 +22,7 @@ from ....core.progress import Progress, no_progress
 from ....core.splats import Splats, Training
 from ...engine import Engine
 from .checkpoints import Checkpoints
+from .density import Clearance
 from .loop import Fit, Plan, Speeds, chosen_backend
 from .model import Lesson, Model
 from .seeds import capture_seeds, distance_to
@@ -95,7 +96,8 @@ def fit_capture(
         seeds, source = capture_seeds(capture, lesson, views, recipe.seed, most)
         pace = _PACE * distance_to(seeds.points, capture.cameras)
         model, done = last or (Model.sown(seeds), 0)
-        plan = Plan(recipe.steps, most, recipe.degree, Speeds(pace), recipe.seed)
+        clearance = Clearance([capture.cameras[view] for view in views], seeds.points)
+        plan = Plan(recipe.steps, most, recipe.degree, Speeds(pace), recipe.seed, clearance)
         fit = Fit(plan, lesson, views, model, backend, done)
         for note in capture.notes:
             tell(note)

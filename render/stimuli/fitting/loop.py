@@ -15,7 +15,7 @@ from ....core.parallel import stream
 from ....core.progress import NEWS, Progress
 from ...splats import cuda
 from ...splats.backward import GEOMETRY, MEAN, OPACITY, QUAT, SCALE
-from .density import refined
+from .density import Clearance, refined
 from .model import BETAS, Learner, Lesson, Model, Rates
 
 _REFINEMENTS = 40
@@ -40,6 +40,7 @@ class Plan:
     degree: int  # of the harmonics, at the end
     speeds: Speeds
     seed: int = 0
+    clearance: Clearance | None = None
 
 
 class Fit:
@@ -91,7 +92,7 @@ class Fit:
                 model = self.model
                 # Even growth by ratio would reach the limit at the last split; this is ahead of it.
                 growth = (plan.most / len(model)) ** min(1, 2 / (last - turn + 1))
-                self._learner = self._load(refined(model, min(plan.most, int(len(model) * growth))))
+                self._learner = self._load(refined(model, min(plan.most, int(len(model) * growth)), plan.clearance))
             yield error
 
     def _order(self) -> list[int]:

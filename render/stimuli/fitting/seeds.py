@@ -11,7 +11,7 @@ from ....core.capture import Capture
 from ....core.formats.captures.colmap import read_points
 from ....core.image import Image
 from ....core.orbit import meeting_point
-from ....core.parallel import for_each
+from ....core.parallel import for_each, stream
 from .model import Lesson, Seeds
 
 _ENOUGH = 200  # points
@@ -20,6 +20,8 @@ _SIDE = 800  # pixels, at which they are
 _OFF = 1.5  # pixels that a point may lie from its features
 _NARROWEST = np.cos(np.radians(1.5))  # between a point's two rays
 _SCATTERED = 5000
+_CELLS = 10  # along a photo's longer side, for the backdrop
+_FAR = 4  # times the depth of a photo's far points
 
 
 def capture_seeds(
@@ -29,11 +31,13 @@ def capture_seeds(
     random, none = np.random.default_rng(seed), np.empty((0, 3))
     points, colours = read_points(capture.model) if capture.model.is_dir() else (none, none)
     source = "the model's points"
+    some = list(stream(lesson, views[:: -(-len(views) // _PHOTOS)]))
     if len(points) < _ENOUGH:
-        some = [lesson(view) for view in views[:: -(-len(views) // _PHOTOS)]]
         (points, colours), source = _triangulated(some), "features matched between the photos"
         if len(points) < _ENOUGH:
             (points, colours), source = _scattered(some, random), "random places"
+    behind = np.concatenate([_backdrop(own, points) for own in some])
+    points, colours = np.vstack([points, behind[:, :3]]), np.vstack([colours, behind[:, 3:]])
     sound = np.flatnonzero(np.isfinite(points).all(axis=1))
     rows = sound[np.unique(points[sound].astype("f4"), axis=0, return_index=True)[1]]
     rows = np.sort(random.permutation(rows)[:most])
@@ -46,6 +50,26 @@ def distance_to(points: np.ndarray, cameras: Sequence[Camera]) -> float:
     """The usual distance from a camera to the (N, 3) points: the scene's scale."""
     eyes = np.array([camera.position for camera in cameras[:: len(cameras) // 50 + 1]])
     return float(np.median(np.linalg.norm(points[:: len(points) // 2000 + 1, None] - eyes, axis=2)))
+
+
+def _backdrop(lesson: Lesson, points: np.ndarray) -> np.ndarray:
+    """(N, 6) places and colours, far behind the parts of a photo that have no points.
+
+    Without them a plain wall or sky is painted by a haze in front of the cameras.
+    """
+    coarse = lesson.camera.scaled(_CELLS / max(lesson.camera.size))
+    seen = coarse.project(points[:: len(points) // 20_000 + 1])
+    seen = seen[((seen > 0) & (seen < (*coarse.size, np.inf))).all(axis=1)]
+    if not len(seen):
+        return np.empty((0, 6))
+    bare = np.ones(coarse.size[::-1], bool)
+    bare[*seen[:, 1::-1].astype(int).T] = False
+    if lesson.mask is not None:
+        bare &= cv2.resize(lesson.mask.astype("f4"), coarse.size, interpolation=cv2.INTER_AREA) > 0.99
+    y, x = np.nonzero(bare)
+    places = coarse.unproject(x + 0.5, y + 0.5, _FAR * float(np.percentile(seen[:, 2], 90)))
+    colours = cv2.resize(lesson.photo.to_float(), coarse.size, interpolation=cv2.INTER_AREA)
+    return np.hstack([places, colours[bare]])
 
 
 def _triangulated(lessons: Sequence[Lesson]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """A reference and its tests, lined up on one list of views."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from .formats import open_cameras, open_scene
 from .image import same_shape
 from .light_field import LightField
 from .pairing import by_name, check_size, distinct_names, on_grid
-from .paths import VIEWS_PER_SECOND, Track, default_orbit, serpentine
+from .paths import PATHS, VIEWS_PER_SECOND, Track, default_orbit, named_path, serpentine
 from .scene import Scene
 from .splats import Splats
 from .views import Picture, Views
@@ -59,6 +60,7 @@ class Comparison:
         self.notes: list[str] = []
         self.left_out = ""  # in words, if some of the views are
         self._lead, self._track = lead, track
+        self._origin: Comparison | None = None  # if this one runs along a path between its photos
         if isinstance(lead, LightField):
             scenes = [
                 on_grid(s, lead) if isinstance(s, LightField) and s is not lead else s
@@ -118,12 +120,51 @@ class Comparison:
     def is_scorable(self) -> bool:
         return bool(self.reference and self.tests)
 
+    @property
+    def has_reference_anywhere(self) -> bool:
+        """Whether the reference can be drawn between the views."""
+        scene = self.reference.scene if self.reference else None
+        return isinstance(scene, Splats) or (isinstance(scene, LightField) and bool(self.field))
+
+    @property
+    def at_photos(self) -> "Comparison":
+        """The same tests at the reference's own views."""
+        return self._origin or self
+
+    @property
+    def has_photos(self) -> bool:
+        """Whether cross-reference metrics have any to go by."""
+        own = self.at_photos
+        return bool(own.reference and own.reference.pictures and own.cameras)
+
+    def along(self, path: str) -> "Comparison":
+        """At a named path's cameras, or a file's or folder's. Photos are only evidence there."""
+        for test in self.tests:
+            if not isinstance(test.scene, Splats):
+                raise InputError(test.scene.path, "is not splats, so it cannot follow a --path.")
+        if path.lower() in PATHS:
+            own = Track(dict(zip(self.view_names, self.cameras, strict=True)), views=self.field)
+            track = named_path(path.lower(), self.tests[0].scene, own)
+        else:
+            track = open_cameras(path)
+        drawn = self.reference.scene if self.reference and not self.reference.pictures else None
+        moved = Comparison([test.scene for test in self.tests], drawn, replace(track, views=None))
+        moved._origin, moved.notes = self, self.notes
+        return moved
+
+    def with_test(self, test: int, name: str, splats: Splats) -> Self:
+        changed = copy(self)
+        changed.tests = [Entry(name, splats) if i == test else t for i, t in enumerate(self.tests)]
+        return changed
+
     def rename_tests(self, names: Sequence[str]) -> None:
         self.tests = [replace(t, name=name) for t, name in zip(self.tests, names, strict=True)]
 
     def split(self, test: int) -> np.ndarray | None:
         """(views,) "training" or "held-out" for a test. None if nothing says which."""
         scene = self.tests[test].scene
+        if self._origin:
+            return None
         if isinstance(scene, Splats) and scene.training:
             if (names := scene.training.held_out) is None:
                 return None
@@ -151,7 +192,11 @@ class Comparison:
     @property
     def has_views(self) -> bool:
         """False for bare splats with nothing to score: there, no viewpoint is special."""
-        return self._lead is not None or self.is_scorable or bool(self._track and self._track.path)
+        return (
+            bool(self._lead or self._origin)
+            or self.is_scorable
+            or bool(self._track and self._track.path)
+        )
 
     @property
     def order(self) -> list[int]:

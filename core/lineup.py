@@ -9,6 +9,7 @@ from typing import Self
 from .comparison import Comparison
 from .errors import InputError, PlenoscopeError
 from .pairing import distinct_names
+from .paths import PATHS
 from .views import Views
 
 
@@ -22,9 +23,13 @@ class Lineup:
     antialiased: bool = False
     study: Path | None = None  # which then says all but which tests
     listed: bool = False  # in a study or a stimuli.csv
+    path: str = ""  # to score along, in place of the reference's views
     fault: str = ""  # why it cannot be opened, if that is known already
 
     def open(self) -> Comparison:
+        return self._at_views().along(self.path) if self.path else self._at_views()
+
+    def _at_views(self) -> Comparison:
         if self.fault:
             raise PlenoscopeError(self.fault)
         if self.study:
@@ -74,6 +79,9 @@ class Lineup:
         paths = {key: getattr(self, key) for key in ("reference", "cameras", "study")}
         return replace(
             self,
+            path=self.path
+            if self.path.lower() in ("", *PATHS)
+            else str(Path(self.path).absolute()),
             tests={name: path.absolute() for name, path in self.tests.items()},
             **{key: path.absolute() for key, path in paths.items() if path},
         )

@@ -92,6 +92,14 @@ def upright(cameras: Sequence[Camera]) -> np.ndarray:
     return level if strengths[1] > 0.1 and level @ unit(rough) > 0.5 else unit(rough)
 
 
+def subject_distance(cameras: Sequence[Camera]) -> float:
+    """A guess at how far the scene is, from the cameras alone."""
+    eyes = np.array([camera.position for camera in cameras])
+    if (target := meeting_point(cameras)) is None:
+        return 4 * float(np.linalg.norm(eyes.std(axis=0))) or 1.0
+    return float(np.median(np.linalg.norm(eyes - target, axis=1)))
+
+
 def meeting_point(cameras: Sequence[Camera]) -> np.ndarray | None:
     """(3,) the point nearest to all the cameras' axes, unless they do not converge."""
     forwards = np.array([camera.rotation[2] for camera in cameras])

@@ -1,11 +1,12 @@
 """Where each view stands on the map that the window and the report draw."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .camera import unit
+from .camera import Camera, unit
 from .comparison import Comparison
 from .orbit import upright
 
@@ -18,14 +19,20 @@ class ViewMap(NamedTuple):
     headings: np.ndarray | None  # (N, 2) where the cameras look, seen from above; None for tiles
 
 
-def view_map(comparison: Comparison) -> ViewMap:
+def view_map(comparison: Comparison, more: Sequence[Camera] = ()) -> ViewMap:
+    """With `more` cameras after the views."""
     count = len(comparison)
     if comparison.grid is not None or not comparison.cameras:
         cols = math.ceil(math.sqrt(count)) if comparison.grid is None else comparison.grid.cols
         rows, columns = np.divmod(np.arange(count), cols)
-        return ViewMap(np.column_stack([columns, rows]) + 0.5, (cols, -(-count // cols)), None)
-    cameras = comparison.cameras
-    up = upright(cameras)
+        field = comparison.field
+        between = [field.offset_of(camera) + field.reach for camera in more] if field else []
+        return ViewMap(
+            np.vstack([np.column_stack([columns, rows]), *between]) + 0.5,
+            (cols, -(-count // cols)),
+            None,
+        )
+    cameras, up = (*comparison.cameras, *more), upright(comparison.cameras)
     right = min(cameras[0].rotation[:2], key=lambda axis: abs(axis @ up))
     right = unit(right - (right @ up) * up)
     ground = np.array([right, np.cross(right, up)])  # the first camera looks up the map

@@ -2,8 +2,9 @@
 
 import importlib
 import threading
+from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from ..core.camera import Camera
@@ -16,11 +17,10 @@ from ..core.splats import Splats
 from . import context
 from .splats import cuda
 
+if TYPE_CHECKING:
+    from .splats.cpu import Drawing
+
 BACKENDS = ("auto", "cpu", "gl", "cuda")
-
-
-class Rasteriser(Protocol):
-    def render(self, camera: Camera) -> Frame: ...
 
 
 class Engine:
@@ -34,7 +34,7 @@ class Engine:
         elif backend == "cuda":
             cuda.require()
         self._asked = backend
-        self._rasterisers: WeakKeyDictionary[Splats, Rasteriser] = WeakKeyDictionary()
+        self._rasterisers: WeakKeyDictionary[Splats, dict[str, Any]] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     @cached_property
@@ -52,7 +52,7 @@ class Engine:
         `lens` and `draft` (quicker and rougher) apply to light fields.
         """
         if isinstance(scene, Splats):
-            return self._rasteriser(scene).render(camera)
+            return self._rasteriser(scene, self.backend).render(camera)
         view = scene.view_at(camera)
         if view is not None and not (lens.aperture > 0 and isinstance(scene, LightField)):
             return Frame(scene.pictures[view].image())
@@ -63,9 +63,13 @@ class Engine:
 
         return light_field.render(scene, camera, lens, draft)
 
-    def _rasteriser(self, splats: Splats) -> Rasteriser:
+    def drawing(self, splats: Splats, camera: Camera) -> "AbstractContextManager[Drawing]":
+        """For asking which Gaussian draws what. Only the `cpu` rasteriser can tell."""
+        return self._rasteriser(splats, "cpu").drawing(camera)
+
+    def _rasteriser(self, splats: Splats, backend: str) -> Any:
         with self._lock:
-            if splats not in self._rasterisers:
-                module = importlib.import_module(f".splats.{self.backend}", __package__)
-                self._rasterisers[splats] = module.Rasteriser(splats)
-            return self._rasterisers[splats]
+            if backend not in (own := self._rasterisers.setdefault(splats, {})):
+                module = importlib.import_module(f".splats.{backend}", __package__)
+                own[backend] = module.Rasteriser(splats)
+            return own[backend]

@@ -15,6 +15,7 @@ from ..core.paths import Track
 from ..core.progress import Progress, no_progress
 from ..core.rays import PINHOLE, Lens
 from ..core.scene import Scene
+from ..core.splats import Splats
 from ..core.views import Views
 from .engine import Engine
 
@@ -84,6 +85,8 @@ def protect_inputs(out: Path, scenes: Sequence[Scene | None], folders: Sequence[
     inputs = [
         p.path.resolve() for scene in scenes if isinstance(scene, Views) for p in scene.pictures
     ]
+    if out.resolve() in {f.resolve() for s in scenes if isinstance(s, Splats) for f in s.files}:
+        raise InputError(out, "is the input itself. Choose another name.")
     if out.resolve() in {*inputs, *(path.parent for path in inputs), *folders}:
         raise InputError(out, "holds the input's own pictures. Choose another place.")
 

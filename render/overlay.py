@@ -20,6 +20,8 @@ GREYS = np.repeat(np.arange(256, dtype=np.uint8)[:, None], 3, axis=1)
 RAMP = cv2.applyColorMap(GREYS[:, :1], cv2.COLORMAP_INFERNO)[:, 0, ::-1].copy()
 _UNDER_HEAT = 0.5  # the picture's brightness where nothing is wrong
 _UNMEASURED = 0.2
+HATCH = 150  # grey
+_HIGHLIGHT = (79, 224, 255)
 
 
 def map_limits(scale: Scale, distortion: np.ndarray) -> Limits:
@@ -69,6 +71,25 @@ def heatmap(
     out = np.empty((len(luma), 3), np.uint8)
     for_spans(len(luma), 1 << 19, lambda a, b: _paint(luma[a:b], bits[a:b], table, out[a:b]))
     return out.reshape(picture.shape)
+
+
+def hatch(picture: np.ndarray, where: np.ndarray) -> None:
+    """Draws stripes into the uint8 picture, where (H, W) is true."""
+    height, width = where.shape
+    pitch = max(6, max(height, width) // 90)
+    line = np.arange(height + width) % pitch < max(1, pitch // 4)
+    stripes = np.lib.stride_tricks.sliding_window_view(line, width)[:height]
+    cv2.copyTo(np.full_like(picture, HATCH), (where & stripes).view(np.uint8), picture)
+
+
+def highlighted(picture: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Tinted as far as (H, W) weights say, and outlined, so that even a faint Gaussian shows."""
+    share = np.minimum(weights, 0.25) * np.float32(1.6)
+    tinted = cv2.blendLinear(picture, np.full_like(picture, _HIGHLIGHT), 1 - share, share)
+    outlines = cv2.findContours(
+        (weights > 0.01).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+    )[0]
+    return cv2.drawContours(tinted, outlines, -1, _HIGHLIGHT)
 
 
 @lru_cache(8)

@@ -11,17 +11,22 @@ from ..core.errors import PlenoscopeError
 from ..core.frame import Frame
 from ..core.image import Image
 from ..core.light_field import LightField
-from ..core.metrics import METRICS, Metric, Score
+from ..core.metrics import METRICS, Metric, Scale, Score
 from ..core.metrics.apart import Terms
 from ..core.metrics.regions import Box, worst_region
 from ..core.metrics.sheet import Cell, ViewScores
 from ..core.rays import PINHOLE, Lens
 from ..core.splats import Splats
 from . import overlay
+from .marks import DECADES, Marks
 from .scoring import Scorer
 from .scoring.tasks import Answer, facts_of, measured
+from .splats.shares import counts
 
 STAND_IN = METRICS["ssim"]  # its heatmap shows where a metric has none, or none yet
+CROSS = METRICS["cross-warp"]  # and this one's where there is no reference
+_COUNTS = Scale.linear(0, 200, 0)  # Gaussians in a pixel
+_HEAT = Scale.linear(0, 1)
 
 
 @dataclass(frozen=True)
@@ -31,10 +36,11 @@ class Request:
     view: int | None  # a stored view, or None for `camera`
     camera: Camera | None = None
     lens: Lens = PINHOLE
-    layer: str = "picture"  # or heatmap, difference, depth, alpha
+    layer: str = "picture"  # or heatmap, difference, depth, alpha, count, blame
     auto_range: bool = False
     boxed: bool = False
     draft: float | None = None  # the share of the resolution, for a camera on the move
+    marks: Marks | None = None
 
     @property
     def is_stored(self) -> bool:
@@ -63,12 +69,20 @@ class Shot:
     is_pending: bool = False  # whether a slow metric has yet to measure it
     heat: Metric | None = None  # whose map `distortion` is
     distortion: np.ndarray | None = None
+    counts: np.ndarray | None = None  # of each pixel's Gaussians, if that layer is asked for
+    marked: np.ndarray | None = None  # (H, W, 3) the request's marks, as drawn
     box: Box | None = None
     layer: str = "picture"  # what `shown` really holds
     limits: overlay.Limits = (0, 1)  # of the heatmap or the depth
     shown: np.ndarray | None = None  # (H, W, 3) uint8
     shown_reference: np.ndarray | None = None
     seconds: float = 0
+
+    @property
+    def judge(self) -> Metric:
+        """The metric of `score`: the one asked for, unless that lacks its reference here."""
+        metric = self.request.metric
+        return CROSS if self.heat is CROSS and metric.needs.reference else metric
 
 
 class Photographer:
@@ -82,8 +96,12 @@ class Photographer:
     def shoot(self, request: Request) -> Shot:
         """It never waits for a slow metric; the shot is then pending."""
         started = time.perf_counter()
-        shot = _painted(self._scored(self._pictures(request)))
+        shot = _painted(self._inspected(self.scored(request)))
         return replace(shot, seconds=time.perf_counter() - started)
+
+    def scored(self, request: Request) -> Shot:
+        """With nothing painted to show."""
+        return self._scored(self._pictures(request))
 
     def finish(self, request: Request, terms: Terms = Terms()) -> Shot:  # noqa: B008
         """Waits for a slow metric."""
@@ -100,8 +118,7 @@ class Photographer:
         scorer.prepare(metric, terms)
         stored = view is not None and request.is_stored and scorer.keys.pair(test, view)
         if not (score := self._recalled(request)):
-            mask = scorer.pixels.mask(view)
-            score = measured(metric, scorer.pixels, (shot.reference, shot.test, mask), terms)
+            mask, score = shot.mask, self._measured(metric, shot, terms)
             if stored and view is not None:
                 cells = {metric.name: Cell(score.value, score.note)}
                 maps = {} if score.distortion is None else {metric.name: score.distortion}
@@ -121,16 +138,16 @@ class Photographer:
         frame = self._frame(test, request)
         theirs = self._frame(other, request) if other else None
         reference = theirs.stored or theirs.quantised(other.peak) if other and theirs else None
-        notice = ""
+        notice, crossed = "", self._is_crossed(request, reference)
         if not frame:
             notice = f"{test.name} has no picture at this viewpoint. The arrow keys go to one."
-        elif other and not reference and request.metric.needs.reference:
+        elif other and not reference and request.metric.needs.reference and not crossed:
             notice = "No reference at this viewpoint. The arrow keys go to a photo."
         elif other and request.lens.aperture and type(test.scene) is not type(other.scene):
             notice = "Only light fields have an aperture. Close it to compare."
         elif not pixels.is_ready:
             notice = "Fitting colours…"
-        elif pixels.masks and request.view is None:
+        elif pixels.masks and request.view is None and not (crossed or request.metric.needs.photos):
             notice = "No mask at this viewpoint, so no score. The arrow keys go to a stored view."
         mask = pixels.mask(request.view)
         image = pixels.prepared(request.test, frame, reference, mask) if frame else None
@@ -144,11 +161,14 @@ class Photographer:
             return shot
         if request.draft and request.layer != "heatmap":
             return shot
-        pictures, display = (shot.reference, image, shot.mask), self.scorer.options.display
-        score = self._recalled(request) if metric.slow else metric(*pictures, display)
+        crossed = self._is_crossed(request, shot.reference)
+        metric = CROSS if crossed and metric.needs.reference else metric
+        score = self._recalled(request) if metric.slow else self._measured(metric, shot)
         heat, distortion = metric, score.distortion if score and metric.map else None
-        if distortion is None and shot.reference and (request.layer == "heatmap" or request.boxed):
-            heat, distortion = STAND_IN, STAND_IN(*pictures).distortion
+        wanted = request.layer == "heatmap" or request.boxed
+        if distortion is None and wanted and (shot.reference or crossed):
+            heat = CROSS if crossed else STAND_IN
+            distortion = self._measured(heat, shot).distortion
         if distortion is None:
             return replace(shot, score=score, is_pending=not (score or request.draft))
         if distortion.shape != image.samples.shape[:2]:
@@ -163,6 +183,36 @@ class Photographer:
             distortion=distortion,
             box=worst_region(distortion) if request.boxed else None,
         )
+
+    def _is_crossed(self, request: Request, reference: Image | None) -> bool:
+        """Whether a heatmap is wanted where only the photos around can give one."""
+        is_splats = isinstance(self.scorer.comparison.tests[request.test].scene, Splats)
+        wanted = request.layer == "heatmap" and not reference
+        return wanted and is_splats and self.scorer.comparison.has_photos
+
+    def _measured(self, metric: Metric, shot: Shot, terms: Terms = Terms()) -> Score:  # noqa: B008
+        assert shot.test and shot.frame
+        source = shot.request.test, self._camera(shot.request), shot.frame
+        return measured(
+            metric, self.scorer.pixels, (shot.reference, shot.test, shot.mask), source, terms
+        )
+
+    def _camera(self, request: Request) -> Camera | None:
+        cameras = self.scorer.comparison.cameras
+        return cameras[request.view] if cameras and request.view is not None else request.camera
+
+    def _inspected(self, shot: Shot) -> Shot:
+        request, engine = shot.request, self.scorer.engine
+        splats, marks = self.scorer.comparison.tests[request.test].scene, request.marks
+        if not (isinstance(splats, Splats) and shot.frame and (camera := self._camera(request))):
+            return shot
+        camera = camera.resized(*shot.frame.size)
+        if request.layer == "count":
+            with engine.drawing(splats, camera) as drawing:
+                shot = replace(shot, counts=counts(drawing))
+        if marks and (request.layer == "blame" or marks.selected is not None):
+            shot = replace(shot, marked=engine.render(marks.painted, camera).rgb)
+        return shot
 
     def _recalled(self, request: Request) -> Score | None:
         kept = self._slow.get(request.test)
@@ -179,7 +229,7 @@ class Photographer:
             return self.scorer.pixels.frame(entry, view)
         if not (is_field or isinstance(scene, Splats)):
             return None
-        camera = request.camera if view is None else self.scorer.comparison.cameras[view]
+        camera = self._camera(request)
         assert camera is not None
         if request.draft:
             return engine.render(scene, camera.scaled(request.draft), lens, draft=True)
@@ -190,24 +240,43 @@ class Photographer:
 
 
 def _painted(shot: Shot) -> Shot:
-    request, frame = shot.request, shot.frame
+    frame = shot.frame
     if shot.reference:
         shot = replace(shot, shown_reference=overlay.for_display(shot.reference))
     if not (frame and shot.test):
         return shot
-    shown, limits = overlay.for_display(shot.test), shot.limits
+    shot = _layered(replace(shot, shown=overlay.for_display(shot.test)), frame)
+    if shot.shown is not None and shot.marked is not None and shot.marked[..., 1].any():
+        return replace(shot, shown=overlay.highlighted(shot.shown, shot.marked[..., 1]))
+    return shot
+
+
+def _layered(shot: Shot, frame: Frame) -> Shot:
+    request, shown, limits = shot.request, shot.shown, shot.limits
+    assert shown is not None and shot.test
     if request.layer == "heatmap" and shot.heat and shot.distortion is not None:
         scale, distortion = shot.heat.scale, shot.distortion
         limits = overlay.map_limits(scale, distortion) if request.auto_range else scale.limits
         shown = overlay.heatmap(shown, distortion, scale, limits)
+        if shot.heat.needs.depth:
+            overlay.hatch(shown, np.isnan(distortion) & (True if shot.mask is None else shot.mask))
     elif request.layer == "difference" and shot.reference and not shot.notice:
         shown = overlay.difference(shot.reference, shot.test)
     elif request.layer == "depth" and frame.depth is not None:
         shown, limits = overlay.depth(frame.depth)
     elif request.layer == "alpha" and frame.alpha is not None:
         shown = overlay.grey(frame.alpha)
+    elif request.layer == "count" and shot.counts is not None:
+        limits = (0, max(2, float(shot.counts.max()))) if request.auto_range else _COUNTS.limits
+        shown = overlay.heatmap(shown, shot.counts, _COUNTS, limits)
+    elif request.layer == "blame" and request.marks and request.marks.shares is not None:
+        assert shot.marked is not None
+        shown = overlay.heatmap(shown, shot.marked[..., 0].copy(), _HEAT, _HEAT.limits)
+        limits = request.marks.top / 10**DECADES, request.marks.top
     elif request.layer in ("depth", "alpha"):
-        return replace(shot, shown=shown, notice=f"This picture has no {request.layer}.")
+        return replace(shot, notice=f"This picture has no {request.layer}.")
+    elif request.layer == "count":
+        return replace(shot, notice="This picture is not made of Gaussians.")
     else:
-        return replace(shot, shown=shown)
+        return shot
     return replace(shot, shown=shown, layer=request.layer, limits=limits)

@@ -110,3 +110,39 @@ def ring_capture(folder, count=12):
     return save_capture(
         folder, cameras, [image(Engine("cpu").render(splats, c).rgb) for c in cameras]
     )
+
+
+def with_floaters(splats, places, size, colours, opacity=0.8):
+    """They come last."""
+    count = len(places)
+    sh = np.zeros((count, *splats.sh.shape[1:]))
+    sh[:, 0] = (np.asarray(colours) - 0.5) / 0.28209479
+    new = (
+        places,
+        np.full((count, 3), 1.0) * size,
+        [(1, 0, 0, 0)] * count,
+        np.full(count, opacity),
+        sh,
+    )
+    old = splats.means, splats.scales, splats.quats, splats.opacities, splats.sh
+    return Splats(*map(np.concatenate, zip(old, new, strict=True)))
+
+
+def floaters_around(splats, count, seed=0):
+    """Of any colour, 2 to 5% of the scene's radius in size, and about its surface."""
+    rng, (centre, radius) = np.random.default_rng(seed), splats.bounds
+    directions = rng.normal(size=(count, 3))
+    directions *= rng.uniform(0.7, 1.3, (count, 1)) / np.linalg.norm(directions, axis=1)[:, None]
+    sizes = radius * rng.uniform(0.02, 0.05, (count, 1))
+    return with_floaters(splats, centre + radius * directions, sizes, rng.random((count, 3)))
+
+
+def unseen_floater(splats, cameras):
+    """The splats with a floater between two of the cameras, and its place."""
+    for a, b in zip(cameras[len(cameras) // 2 :], cameras[len(cameras) // 2 + 1 :], strict=False):
+        place = 0.45 * (a.position + b.position) + 0.1 * splats.bounds[0]
+        seen = np.array([camera.project(place) / (*camera.size, 1) for camera in cameras])
+        if ((np.abs(seen[:, :2] - 0.5).max(axis=1) > 0.9) | (seen[:, 2] < 0)).all():
+            break
+    size = 0.004 * np.linalg.norm(place - splats.bounds[0])
+    return with_floaters(splats, [place], size, (0.2, 0.9, 0.3)), place

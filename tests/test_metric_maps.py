@@ -11,7 +11,8 @@ from plenoscope.core.metrics.table import TABLE
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::DeprecationWarning")
 
-RUNNABLE = [metric for metric in TABLE if metric.name not in ("deepdc", "brisque", "niqe")]
+PAIRWISE = [metric for metric in TABLE if not metric.needs.photos]
+RUNNABLE = [metric for metric in PAIRWISE if metric.name not in ("deepdc", "brisque", "niqe")]
 COMPARING = [metric for metric in RUNNABLE if metric.needs.reference]
 
 
@@ -76,7 +77,7 @@ def test_degenerate_pictures_are_never_falsely_perfect(metric):
     assert same.note.startswith("flat") or metric.scale.to_distortion(same.value) < 1e-6
 
 
-@each(TABLE)
+@each(PAIRWISE)
 def test_a_tiny_picture_gets_a_value_or_the_reason(metric):
     score = metric(image(np.full((1, 2, 3), 0.2)), image(np.full((1, 2, 3), 0.7)))
     assert np.isfinite(score.value) == (metric.needs.side == 1)

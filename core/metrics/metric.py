@@ -11,10 +11,12 @@ import numpy as np
 from ..display import DisplayProfile
 from ..errors import PlenoscopeError
 from ..image import Image
+from .evidence import Evidence
 from .needs import Needs
 from .scale import Scale
 
 EMPTY_MASK = "empty mask"
+NOT_SEEN = "not seen by any photo"
 
 
 class Score:
@@ -70,6 +72,7 @@ class Metric:
         mask: np.ndarray | None = None,
         display: DisplayProfile | None = None,
         run: Runner = lambda call: call(),
+        evidence: Evidence | None = None,
     ) -> Score:
         """Score `test` where the (H, W) bool `mask` is true, or everywhere."""
         shape = test.samples.shape
@@ -85,7 +88,14 @@ class Metric:
             return Score.empty(reason)
         if mask is not None and not mask.any():
             return Score.empty(EMPTY_MASK)
-        return run(partial(self.bound(self.measure, display), reference, test, mask))
+        measure = self.bound(self.measure, display)
+        if self.needs.photos:
+            if evidence is None:
+                raise PlenoscopeError(f"{self.name} needs photos with cameras. Use a Scorer.")
+            if not (evidence.witnesses or self.needs.depth):
+                return Score.empty(NOT_SEEN)
+            measure = partial(measure, evidence=evidence)
+        return run(partial(measure, reference, test, mask))
 
     def bound(
         self, function: Callable[..., Score | float], display: DisplayProfile | None
@@ -97,6 +107,6 @@ class Metric:
 def _checked(function: Callable[..., Score | float], *arguments: Any, **options: Any) -> Score:
     result = function(*arguments, **options)
     score = result if isinstance(result, Score) else Score(result)
-    if math.isfinite(score.value):
+    if math.isfinite(score.value) or score.note == NOT_SEEN:  # whose map says so too
         return score
     return Score.empty(score.note or "undefined for these pictures")

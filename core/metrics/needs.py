@@ -14,6 +14,8 @@ EXTRA = 'In the project\'s folder, run: pip install ".[metrics]"'
 @dataclass(frozen=True, kw_only=True)
 class Needs:
     reference: bool = True
+    photos: int = 0  # taken elsewhere; a cross-reference metric gets them as `evidence=`
+    depth: bool = False  # whether it warps those by the test's depth
     side: int = 1  # the least width and height, pixels
     memory: int = 100  # bytes a pixel, at the peak
     packages: tuple[str, ...] = ()  # distributions; their versions are stored with each score

@@ -37,8 +37,8 @@ def multi_scale(reference: Image, test: Image, mask: np.ndarray | None) -> Score
     for scale in range(len(POWERS)):
         if scale:
             a, b = halved(a), halved(b)
-        lost = _valid_loss(a, b, reference.peak, whole=scale == len(POWERS) - 1)
-        losses.append(Layer.of_blocks(lost, 2**scale, RADIUS))
+        lost = luma_loss(a, b, reference.peak, whole=scale == len(POWERS) - 1)
+        losses.append(Layer.of_blocks(lost[RADIUS:-RADIUS, RADIUS:-RADIUS], 2**scale, RADIUS))
     means = np.array([1 - mean_within(layer, mask) for layer in losses])
     if np.isnan(means).any():
         return Score.empty("the mask lies too near the edge")
@@ -50,8 +50,10 @@ def multi_scale(reference: Image, test: Image, mask: np.ndarray | None) -> Score
     return Score(float(np.prod(np.maximum(means, 0) ** POWERS)), draw)
 
 
-def _valid_loss(a: Image | np.ndarray, b: Image | np.ndarray, peak: int, whole: bool) -> np.ndarray:
-    """(h - 10, w - 10) float32, from two pictures or two (h, w) planes."""
+def luma_loss(
+    a: Image | np.ndarray, b: Image | np.ndarray, peak: int, whole: bool = True
+) -> np.ndarray:
+    """(h, w) float32 1 - SSIM with zero padding, from two pictures or two (h, w) planes."""
     channel, shape = (LUMA, a.size[::-1]) if isinstance(a, Image) else (PLANE, a.shape)
     rows = [picture.rows() if isinstance(picture, Image) else picture for picture in (a, b)]
     lost = np.empty(shape, f32)
@@ -60,7 +62,7 @@ def _valid_loss(a: Image | np.ndarray, b: Image | np.ndarray, peak: int, whole: 
         _filter_strip(rows[0], rows[1], channel, peak, top, 1.0, False, whole, lost[top:end])
 
     for_spans(len(lost), _STRIP, strip)
-    return lost[RADIUS:-RADIUS, RADIUS:-RADIUS]
+    return lost
 
 
 def _measure(

@@ -3,17 +3,24 @@
 from dataclasses import replace
 from functools import partial
 
-from . import gmsd, immersive, psnr, ssim, viewing
+from . import cross_warp, gmsd, immersive, psnr, ssim, viewing
 from .library import adapter
 from .metric import Metric
 from .needs import Needs
 from .scale import DECIBELS, SIMILARITY, Scale
-from .weights import BRISQUE, NIQE, VGG16, VGG19
+from .weights import BRISQUE, CROSSSCORE, DINOV2, NIQE, OWN_CROSSSCORE, VGG16, VGG19
 
 _PYIQA = ("pyiqa", "torch")
 _DISTANCE = Scale.linear(0, 0.8)
 _LPIPS = Needs(side=16, memory=650, packages=("lpips", "torch", "safetensors"), weights=(VGG16,))
 _BLIND = Needs(reference=False, side=32, packages=_PYIQA)
+_CROSS = Needs(
+    reference=False,
+    photos=5,
+    side=14,
+    packages=("transformers", "torch", "safetensors"),
+    weights=(DINOV2,),
+)
 _slow = partial(Metric, slow=True)
 
 TABLE = (
@@ -236,5 +243,44 @@ TABLE = (
         adapter("blind", "piqe"),
         map="PIQE of textured blocks",
         needs=_BLIND,
+    ),
+    Metric(
+        "cross-warp",
+        "Cross-warp",
+        "SSIM estimated from the four best-placed other photos, warped by the splats' depth. "
+        "What they do not see is left out.",
+        SIMILARITY,
+        cross_warp.measure,
+        map="Cross-warp",
+        needs=Needs(reference=False, photos=4, depth=True, side=11, memory=200),
+    ),
+    _slow(
+        "cross-patch",
+        "Cross-patch",
+        "Each DINOv2 patch's greatest cosine similarity to any in the eight best-placed other "
+        "photos, at 322 pixels on the short side.",
+        SIMILARITY,
+        adapter("dino", "cross_patch"),
+        map="Cross-patch",
+        needs=replace(_CROSS, photos=8),
+    ),
+    _slow(
+        "crossscore",
+        "CrossScore",
+        "Wang's CrossScore with its authors' weights: SSIM predicted from the five best-placed "
+        "other photos. Unverified against the authors' program.",
+        SIMILARITY,
+        adapter("crossscore", "measure", False),
+        map="CrossScore",
+        needs=replace(_CROSS, weights=(DINOV2, CROSSSCORE)),
+    ),
+    _slow(
+        "crossscore-own",
+        "CrossScore, own weights",
+        "CrossScore's network with weights that the user trained, not its authors'.",
+        SIMILARITY,
+        adapter("crossscore", "measure", True),
+        map="CrossScore, own weights",
+        needs=replace(_CROSS, weights=(DINOV2, OWN_CROSSSCORE)),
     ),
 )

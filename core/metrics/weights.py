@@ -4,9 +4,16 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import PlenoscopeError
+from ..errors import InputError, PlenoscopeError
 
 FOLDER = "PLENOSCOPE_WEIGHTS"  # the variable that names the folder
+CHECKPOINT = "PLENOSCOPE_CROSSSCORE"  # and the one that names a file of CrossScore's
+
+
+def choices() -> dict[str, str]:
+    """What the user has said of where weights are, for another process."""
+    said = {name: os.environ.get(name) for name in (FOLDER, CHECKPOINT)}
+    return {name: str(Path(path).absolute()) for name, path in said.items() if path}
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,29 @@ class Weights:
         return f"download {address} to {folder}/{self}"
 
 
+class _Checkpoint(Weights):
+    """The user may name a file of its kind in its place. With no repository, they must."""
+
+    def __str__(self) -> str:
+        return super().__str__() if self.repository else "--crossscore F.safetensors"
+
+    def find(self) -> Path | None:
+        named = Path(os.environ.get(CHECKPOINT, ""))
+        if named.suffix.lower() != Path(self.file).suffix:
+            return super().find() if self.repository else None
+        if not named.is_file():
+            raise InputError(named, "no such file of weights. Check the path.")
+        return named
+
+    def path(self) -> Path:
+        if self.repository or self.find():
+            return super().path()
+        raise PlenoscopeError(f"Train them with `plenoscope train-crossscore`, and give {self}.")
+
+
+DINOV2 = Weights("facebook/dinov2-small", "model.safetensors")
+CROSSSCORE = _Checkpoint("ActiveVisionLab/CrossScore", "CrossScore-v1.0.0.ckpt")
+OWN_CROSSSCORE = _Checkpoint("", "own.safetensors")
 VGG16 = Weights("timm/vgg16.tv_in1k", "model.safetensors")  # both are torchvision's
 VGG19 = Weights("timm/vgg19.tv_in1k", "model.safetensors")
 BRISQUE = Weights("chaofengc/IQA-PyTorch-Weights", "brisque_svm_weights.pth")

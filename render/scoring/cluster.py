@@ -16,9 +16,9 @@ from ...core.lineup import Lineup
 from ...core.metrics import METRICS, find_metrics
 from ...core.metrics.apart import explained
 from ...core.metrics.sheet import Cell
-from ...core.metrics.weights import FOLDER
+from ...core.metrics.weights import choices
 from ..engine import Engine
-from .keys import Keys, metric_key
+from .keys import Keys
 from .pixels import Fit, Options, Pixels
 from .scorer import Scorer, make_ready
 from .tasks import Answer, Means, Task, answers, failed
@@ -58,7 +58,7 @@ class _Order(NamedTuple):
     options: Options
     backend: str
     fits: dict[int, Fit]
-    weights: str | None
+    weights: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -70,14 +70,14 @@ class Remote:
         """As they come."""
         from distributed import as_completed
 
-        options, folder = scorer.options, os.environ.get(FOLDER)
+        options = scorer.options
         order = _Order(
             uuid.uuid4().hex,
             self.lineup.absolute(),
             replace(options, mask=options.mask and Path(options.mask).absolute()),
             scorer.engine.backend if scorer.comparison.splats else "cpu",
             scorer.pixels.fits,
-            folder and str(Path(folder).absolute()),
+            choices(),
         )
         if any(metric.slow for task in tasks for own in task.wanted.values() for metric in own):
             tasks = [part for task in tasks for part in task.by_test()]
@@ -126,13 +126,15 @@ def _work(sent: _Spelled, order: _Sealed) -> list[Answer]:
     with _opening:
         if token not in _opened:
             _opened.clear()
-            os.environ.update({FOLDER: weights} if weights else {})
+            os.environ.update(weights)
             pixels = Pixels(lineup.open(), Engine(backend), options)
             pixels.fits = fits
             _opened[token] = pixels, Keys(pixels, piecemeal=True), {}
         pixels, keys, known = _opened[token]
         faults = {
-            name: fault for name in sent.metrics if (fault := _unready(name, sent, options, known))
+            name: fault
+            for name in sent.metrics
+            if (fault := _unready(name, sent, options, keys, known))
         }
 
     def confirm() -> None:
@@ -153,12 +155,14 @@ def _work(sent: _Spelled, order: _Sealed) -> list[Answer]:
     return found
 
 
-def _unready(name: str, sent: _Spelled, options: Options, known: dict[str, str | None]) -> str:
+def _unready(
+    name: str, sent: _Spelled, options: Options, keys: Keys, known: dict[str, str | None]
+) -> str:
     """Why this worker cannot give a metric's score as the client would; or nothing."""
     try:
         if name not in known:
             make_ready(metric := find_metrics([name])[0], options)
-            known[name] = metric_key(metric, options.display)
+            known[name] = keys.metric(metric)
     except PlenoscopeError as error:
         return str(error)
     return "" if known[name] == sent.metrics[name] else _DIFFERENT

@@ -51,6 +51,22 @@ class Keys:
         comparison = self._pixels.comparison
         return self._named(test, range(len(comparison)), ["fit", comparison.grid is None])
 
+    def metric(self, metric: Metric) -> str | None:
+        """A cross-reference metric's scores also depend on every photo that it may call on."""
+        own, photos = (
+            _metric_key(metric, self._pixels.options.display),
+            self._pixels.comparison.at_photos,
+        )
+        if not (own and metric.needs.photos and photos.reference):
+            return own
+        views, masks = range(len(photos)), self._pixels.masks
+        try:
+            parts = [self._picture(photos.reference, view) for view in views]
+            parts += [self._file(masks, masks.files, file) for file in masks.files] if masks else []
+        except (_UnknownError, InputError):
+            return None
+        return hash_of([own, parts, cameras_hash(photos.cameras)])[:32]
+
     def _named(self, test: int, views: Sequence[int], more: object) -> str | None:
         comparison, masks = self._pixels.comparison, self._pixels.masks
         entries = [comparison.reference, comparison.tests[test]]
@@ -63,7 +79,8 @@ class Keys:
         self.warm.add(test)
         # With no reference, the test's own depth decides the rounding.
         peak = None if comparison.reference else comparison.tests[test].peak
-        return hash_of([_code(), self._pixels.options.color_fit, peak, parts, more])
+        held_out = np.flatnonzero(~self._pixels.witnesses.allowed(test)).tolist()
+        return hash_of([_code(), self._pixels.options.color_fit, peak, parts, held_out, more])
 
     def _picture(self, entry: Entry, view: int) -> object:
         if isinstance(splats := entry.scene, Splats):
@@ -96,7 +113,7 @@ class Keys:
         return content
 
 
-def metric_key(metric: Metric, display: DisplayProfile | None) -> str | None:
+def _metric_key(metric: Metric, display: DisplayProfile | None) -> str | None:
     """None for a metric made on the spot, since nothing tells one such from another."""
     if METRICS.get(metric.name) is not metric:
         return None

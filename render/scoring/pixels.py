@@ -18,6 +18,7 @@ from ...core.metrics.sheet import black_views
 from ...core.parallel import stream
 from ...core.progress import Progress
 from ..engine import Engine
+from .witnesses import Witnesses
 
 COLOR_FITS = ("none", "global", "view")
 
@@ -47,9 +48,12 @@ class Pixels:
     def __init__(self, comparison: Comparison, engine: Engine, options: Options) -> None:
         if options.color_fit != "none" and not comparison.reference:
             raise PlenoscopeError("A colour fit needs a reference. Add --ref REFERENCE.")
+        if options.mask and comparison.at_photos is not comparison:
+            raise PlenoscopeError("The masks are those of the photos. Leave out --mask or --path.")
         self.comparison, self.engine, self.options = comparison, engine, options
         self.masks = Masks(Path(options.mask), comparison) if options.mask else None
         self.fits: dict[int, Fit] = {}  # the global ones, by test
+        self.witnesses = Witnesses(self)
 
     @property
     def is_ready(self) -> bool:
@@ -74,12 +78,18 @@ class Pixels:
         self, test: int, frame: Frame, reference: Image | None, mask: np.ndarray | None
     ) -> Image:
         """A test's frame, fitted and at the reference's bit depth."""
+        fit = self.fit(test, frame, reference, mask)
+        frame = frame if fit is None else Frame(apply_fit(fit, frame.rgb))
+        return frame.quantised(reference.peak if reference else self.comparison.tests[test].peak)
+
+    def fit(
+        self, test: int, frame: Frame, reference: Image | None, mask: np.ndarray | None
+    ) -> np.ndarray | None:
         if isinstance(fit := self.fits.get(test), str):
             raise PlenoscopeError(fit)
         if self.options.color_fit == "view" and reference:
-            fit = solve_fit(fit_moments(frame.rgb, reference.to_float(), mask))
-        frame = frame if fit is None else Frame(apply_fit(fit, frame.rgb))
-        return frame.quantised(reference.peak if reference else self.comparison.tests[test].peak)
+            return solve_fit(fit_moments(frame.rgb, reference.to_float(), mask))
+        return fit
 
     def clip(self, test: int) -> Iterator[tuple[Image, Image]]:
         """The reference and the test as they play, both black outside any mask."""

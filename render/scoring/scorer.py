@@ -19,7 +19,7 @@ from ...core.parallel import stream
 from ...core.progress import Progress, no_progress
 from ..engine import Engine
 from .alignment import misfit
-from .keys import Keys, metric_key
+from .keys import Keys
 from .pixels import Options, Pixels
 from .store import Store
 from .tasks import CLIP, Answer, Means, Task, answers
@@ -82,12 +82,13 @@ class Scorer:
         self._means, self._rescore = means, rescore
         self._store = Store()
         self._fitting = threading.Lock()
-        self._misfit = cache(partial(misfit, comparison, engine))
+        self.misfit = cache(partial(misfit, comparison.at_photos, engine))
 
     def can_score(self, metric: Metric) -> bool:
-        return bool(
-            self.comparison.tests and (self.comparison.reference or not metric.needs.reference)
-        )
+        comparison, needs = self.comparison, metric.needs
+        if needs.photos:
+            return comparison.has_photos and bool(comparison.splats or not needs.depth)
+        return bool(comparison.tests and (comparison.reference or not needs.reference))
 
     def new_sheet(self, metrics: Sequence[Metric]) -> ScoreSheet:
         comparison = self.comparison
@@ -143,7 +144,7 @@ class Scorer:
             for test in tests:
                 known = partly[test, view] = self._known(metrics, test, view)
                 missing = [metric for metric in metrics if metric.name not in known.cells]
-                if missing and (fault := self._misfit(test)):
+                if missing and (fault := self.misfit(test)):
                     yield known._replace(cells={m.name: Cell.failure(fault) for m in metrics})
                 elif missing:
                     wanted[test] = missing
@@ -190,10 +191,10 @@ class Scorer:
 
     def prepare(self, metric: Metric, terms: Terms) -> None:
         if not self.can_score(metric):
-            raise PlenoscopeError("There is nothing to score against. Add --ref REFERENCE.")
+            raise PlenoscopeError(self._lack(metric))
         if metric not in self.metric_keys:
             make_ready(metric, self.options, terms)
-            self.metric_keys[metric] = metric_key(metric, self.options.display)
+            self.metric_keys[metric] = self.keys.metric(metric)
 
     def fit_colours(self, progress: Progress = no_progress) -> None:
         """Make the global fits, if they are wanted and not made yet."""
@@ -208,6 +209,15 @@ class Scorer:
                 if not isinstance(fit, str) and (key := self.keys.fit(test)):
                     self._store.add(key, {"fit": fit.tolist()})
             self.pixels.fits = {t: np.array(fit) for t, fit in enumerate(kept) if fit} | made
+
+    def _lack(self, metric: Metric) -> str:
+        if not self.comparison.has_photos:
+            if metric.needs.photos:
+                return f"{metric.name} needs photos with cameras. Give --ref a capture."
+            return "There is nothing to score against. Add --ref REFERENCE."
+        if metric.needs.photos:
+            return f"{metric.name} needs the depth of splats. Use cross-patch."
+        return f"There is no reference along this path for {metric.name}. Use cross-warp."
 
     def _keys(self, metric: Metric, test: int, view: int) -> tuple[str, str] | None:
         own = self.metric_keys.get(metric)

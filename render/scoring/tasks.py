@@ -12,8 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
+from ...core.camera import Camera
 from ...core.comparison import Comparison
 from ...core.errors import PlenoscopeError
+from ...core.frame import Frame
 from ...core.image import Image
 from ...core.metrics import Metric, Score
 from ...core.metrics.apart import HELPERS, CancelledError, Terms, explained, portable
@@ -76,12 +78,16 @@ def measured(
     metric: Metric,
     pixels: Pixels,
     pictures: tuple[Image | None, Image, np.ndarray | None],  # reference, test and mask
+    source: tuple[int, Camera | None, Frame],  # which test that is, from where, and as drawn
     terms: Terms,
 ) -> Score:
     def apart(call: Callable[[], Score]) -> Score:
         return HELPERS.run(partial(portable, call), terms)
 
-    return metric(*pictures, pixels.options.display, *[apart] * metric.slow)
+    (test, camera, frame), evidence = source, None
+    if metric.needs.photos and camera:
+        evidence = pixels.witnesses.evidence(metric.needs, test, camera, frame)
+    return metric(*pictures, pixels.options.display, *[apart] * metric.slow, evidence=evidence)
 
 
 def answers(task: Task, pixels: Pixels, terms: Terms) -> Iterator[Answer]:
@@ -108,8 +114,9 @@ def answers(task: Task, pixels: Pixels, terms: Terms) -> Iterator[Answer]:
             yield from failed(Task(view, {test: metrics}), str(error), level)
             continue
         cells, maps = {}, {}
+        source = test, comparison.cameras[view] if comparison.has_photos else None, frame
         for metric in metrics:
-            measure = partial(measured, metric, pixels, (reference, image, mask), terms)
+            measure = partial(measured, metric, pixels, (reference, image, mask), source, terms)
             cells[metric.name], score = _cell(measure)
             if metric.slow and score and score.distortion is not None:
                 maps[metric.name] = score.distortion

@@ -11,10 +11,10 @@ import numpy as np
 
 from ...core.camera import Camera
 from ...core.jit import f32, inline, kernel
+from ...core.lanes import WIDTH, above, load, magnitude, spread, store, total
 from ...core.parallel import for_spans
 from ...core.splats import Splats
 from .cpu import Rasteriser
-from .lanes import WIDTH, above, load, magnitude, spread, store, total
 from .projection import ACROSS, BLUE, DOWN, GREEN, HALF_LOG2_E, RED, SKEW, tangents, times
 from .shading import Triple, colour_slopes
 from .tiles import (

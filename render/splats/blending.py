@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.jit import f32, inline, kernel
-from .lanes import WIDTH, load, store
+from ...core.lanes import WIDTH, load, store
 from .projection import BLUE, DEPTH, GREEN, RED
 from .tiles import (
     P0,
@@ -33,7 +33,7 @@ def blend_band(
     depth: np.ndarray,  # out (h, W)
 ) -> None:
     height, width = alpha.shape
-    tiles = new_tiles(height, width)
+    tiles = new_tiles(height, width, 4)
     walk(_blend, tiles, ellipses, rows, boxes, top, None)
     for y in range(height):
         for tile in range(len(tiles)):

@@ -62,7 +62,7 @@ class Drawing:
         return Frame(rgb, alpha, depth)
 
     def summed(self, band_kernel: BandKernel, planes: np.ndarray, width: int) -> np.ndarray:
-        """(N, width) by row of `ellipses`: what a kernel gathers from (H, W, 4) float32 planes.
+        """(N, width) by row of `ellipses`: what a kernel gathers from (H, W, P) float32 planes.
 
         Each band has sums of its own, so that the result does not depend on the threads.
         """

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...core.jit import f32, inline, u64
-from .lanes import WIDTH, above, any_above, exp2, load, prefetch, ramp, spread, store
+from ...core.lanes import WIDTH, above, any_above, exp2, load, prefetch, ramp, spread, store
 from .projection import (
     ACROSS,
     BLUE,
@@ -33,18 +33,19 @@ MAX_ALPHA = 0.999
 _BATCH = 8192
 _MIN_TRANSMITTANCE = 1e-4
 
-# A tile's row holds five planes, each padded so that a vector may run past the tile's edge.
-# The first is the transmittance, which a finished pixel keeps negated. The rest are the walker's.
-_PLANE = TILE_WIDTH + WIDTH
-T, P0, P1, P2, P3, ROW = range(0, 6 * _PLANE, _PLANE)
+# A tile holds planes, whose rows are padded so that a vector may run past the tile's edge. The
+# first is the transmittance, which a finished pixel keeps negated. The rest are the walker's.
+ROW = TILE_WIDTH + WIDTH
+_PLANE = TILE_HEIGHT * ROW
+T, P0, P1, P2, P3, P4, P5, P6 = range(0, 8 * _PLANE, _PLANE)
 
 Lanes = Any
 Pixels = tuple[int, int, int, int]  # of a tile: first column, end column, first row, end row
 
 
 @inline
-def new_tiles(height: int, width: int) -> np.ndarray:
-    tiles = np.zeros(((width + TILE_WIDTH - 1) // TILE_WIDTH, TILE_HEIGHT * ROW), f32)
+def new_tiles(height: int, width: int, planes: int) -> np.ndarray:
+    tiles = np.zeros(((width + TILE_WIDTH - 1) // TILE_WIDTH, (1 + planes) * _PLANE), f32)
     for tile in range(len(tiles)):
         for y in range(height):
             for x in range(min(TILE_WIDTH, width - tile * TILE_WIDTH)):
@@ -54,13 +55,13 @@ def new_tiles(height: int, width: int) -> np.ndarray:
 
 @inline
 def tiles_of(planes: np.ndarray) -> np.ndarray:
-    """Filled from the band's (h, W, 4) values."""
-    height, width, _ = planes.shape
-    tiles = new_tiles(height, width)
+    """Filled from the band's (h, W, planes) values."""
+    height, width, count = planes.shape
+    tiles = new_tiles(height, width, count)
     for tile in range(len(tiles)):
         for y in range(height):
-            for x in range(min(TILE_WIDTH, width - tile * TILE_WIDTH)):
-                for plane in range(4):
+            for plane in range(count):
+                for x in range(min(TILE_WIDTH, width - tile * TILE_WIDTH)):
                     value = planes[y, u64(tile * TILE_WIDTH + x), plane]
                     tiles[tile, u64(y * ROW + P0 + plane * _PLANE + x)] = value
     return tiles

@@ -10,7 +10,9 @@ import typer
 
 from . import (
     analyse,
+    blame,
     calibrate,
+    crossscore,
     degrade,
     demo,
     doctor,
@@ -18,6 +20,7 @@ from . import (
     info,
     render,
     score,
+    scout,
     study,
     view,
     weights,
@@ -38,7 +41,10 @@ for command in (
     info.info,
     render.render,
     score.score,
+    blame.blame,
+    scout.scout,
     fit.fit,
+    crossscore.train_crossscore,
     weights.weights,
     analyse.analyse,
     calibrate.calibrate,

@@ -41,6 +41,10 @@ Display = Annotated[
 WeightsFolder = Annotated[
     Path | None, Option(metavar="DIR", help="Take trained weights from here, with no network.")
 ]
+CrossScore = Annotated[
+    Path | None,
+    Option(metavar="F", help="CrossScore's authors' .ckpt, or your own .safetensors."),
+]
 Steps = Annotated[int, Option(metavar="N", min=1, max=10**7, help="Of training, one view each.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="Decides the order of the views.")]
 Trainer = Annotated[str, Option(metavar="auto|cpu|cuda", help="What trains the splats.")]
@@ -66,14 +70,23 @@ def start_windows(screenshot: bool = False) -> ModuleType:
 
 
 def scoring_options(
-    mask: Path | None, color_fit: str, display: str | None, weights: Path | None
+    mask: Path | None,
+    color_fit: str,
+    display: str | None,
+    weights: Path | None,
+    crossscore: Path | None = None,
 ) -> "Options":
     from ...core.display import DisplayProfile, profile_path
-    from ...core.metrics.weights import FOLDER
+    from ...core.errors import InputError
+    from ...core.metrics.weights import CHECKPOINT, FOLDER
     from ...render.scoring import Options
 
     if weights:
         os.environ[FOLDER] = str(weights)  # helper processes inherit it
+    if crossscore:
+        if crossscore.suffix.lower() not in (".ckpt", ".safetensors") or not crossscore.is_file():
+            raise InputError(crossscore, "is not a .ckpt or .safetensors file. Check the path.")
+        os.environ[CHECKPOINT] = str(crossscore)
     profile = DisplayProfile.load(profile_path(display)) if display else None
     return Options(mask, color_fit.lower(), profile)
 

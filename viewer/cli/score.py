@@ -2,13 +2,24 @@
 
 import textwrap
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from . import common
-from .common import Antialiased, Backend, Cameras, Central, ColorFit, Display, Mask, WeightsFolder
+from .common import (
+    Antialiased,
+    Backend,
+    Cameras,
+    Central,
+    ColorFit,
+    CrossScore,
+    Display,
+    Mask,
+    WeightsFolder,
+)
 
 
 def score(
@@ -20,7 +31,13 @@ def score(
     ] = None,
     ref: Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")] = None,
     cameras: Cameras = None,
-    metric: Annotated[str, Option(metavar="A,B", help="See --list.")] = "psnr,ssim",
+    path: Annotated[
+        str,
+        Option(metavar="orbit|serpentine|CAMERAS", help="Score splats along this, between photos."),
+    ] = "",
+    metric: Annotated[
+        str, Option(metavar="A,B", help="See --list. By default psnr,ssim; on a path, cross-warp.")
+    ] = "",
     pool: Annotated[
         str, Option(metavar="A,B", help="mean, worst-X, minkowski-P; video for vmaf and cvvdp.")
     ] = "mean,worst-10,minkowski-3,video",
@@ -31,6 +48,7 @@ def score(
     backend: Backend = "auto",
     antialiased: Antialiased = False,
     weights: WeightsFolder = None,
+    crossscore: CrossScore = None,
     memory: Annotated[
         float | None,
         Option(metavar="GB", min=0.1, max=1e6, help="For the metrics; by default, half of all."),
@@ -51,15 +69,15 @@ def score(
     from ...render.scoring.tasks import Means
     from ..report.benchmark import Benchmark
 
-    options = common.scoring_options(mask, color_fit, display, weights)
+    options = common.scoring_options(mask, color_fit, display, weights, crossscore)
     if listing:
         _list_metrics()
         return
     if not (tests and out):
         raise PlenoscopeError("Give the tests, a study or a stimuli.csv, and --out DIR.")
-    metrics = find_metrics(metric.split(","))
+    metrics = find_metrics((metric or ("cross-warp" if path else "psnr,ssim")).split(","))
     poolings = list(dict.fromkeys(map(Pooling.parse, pool.strip(", ").split(","))))
-    scenes = lineups(tests, ref, cameras, central, antialiased)
+    scenes = [replace(own, path=path) for own in lineups(tests, ref, cameras, central, antialiased)]
     check_writable(out)
     means = Means(memory=int(memory * 1e9) if memory else None)
     benchmark = Benchmark(metrics, poolings, Engine(backend), options, means, rescore)
@@ -87,7 +105,7 @@ def _list_metrics() -> None:
     for metric in METRICS.values():
         needs, direction = metric.needs, "higher" if metric.scale.higher_is_better else "lower"
         wants = [
-            "a reference" if needs.reference else "no reference",
+            "a reference" if needs.reference else "photos" if needs.photos else "no reference",
             *[f"{needs.side} pixels a side"] * (needs.side > 1),
             *needs.packages,
             *map(str, needs.weights),
@@ -95,6 +113,8 @@ def _list_metrics() -> None:
         gives = ["heatmap"] * bool(metric.map) + ["video score"] * bool(metric.video)
         if missing := needs.missing_packages:
             state = f"Not ready: {', '.join(missing)} is missing. {needs.remedy}"
+        elif any(not weights.repository for weights in needs.missing_weights):
+            state = "Not ready: `plenoscope train-crossscore` makes its weights."
         elif needs.missing_weights:
             state = f"Not ready: it lacks weights. `plenoscope weights {metric.name}` fetches them."
         else:

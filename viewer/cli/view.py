@@ -11,6 +11,7 @@ from .common import (
     Cameras,
     Central,
     ColorFit,
+    CrossScore,
     Display,
     Mask,
     WeightsFolder,
@@ -38,6 +39,11 @@ def view(
     color_fit: ColorFit = "none",
     display: Display = None,
     weights: WeightsFolder = None,
+    crossscore: CrossScore = None,
+    places: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="List these cameras, as from scout, among the worst."),
+    ] = None,
     central: Central = None,
     backend: Backend = "auto",
     antialiased: Antialiased = False,
@@ -45,6 +51,7 @@ def view(
 ) -> None:
     """Open scenes in the window. With a reference, the heatmap is on."""
     from ...core import PlenoscopeError
+    from ...core.formats import open_cameras
     from ...core.formats.settings import UnknownError
     from ...core.metrics import find_metrics
     from ...render import Engine
@@ -52,7 +59,10 @@ def view(
     from ..window.display import has_display
     from ..window.sources import Sources
 
-    chosen, options = find_metrics([metric])[0], scoring_options(mask, color_fit, display, weights)
+    chosen, options = (
+        find_metrics([metric])[0],
+        scoring_options(mask, color_fit, display, weights, crossscore),
+    )
     sources = Sources(tuple(tests or ()), ref, cameras, central, antialiased)
     try:
         comparison, question = sources.open(), None
@@ -65,6 +75,7 @@ def view(
         if screenshot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
             raise PlenoscopeError(f"{screenshot}: a screenshot's name must end in .png or .jpg.")
         protect_inputs(screenshot, [e.scene for e in comparison.entries] if comparison else [])
+    visits = list(open_cameras(places).cameras.values()) if places else []
     app = start_windows(bool(screenshot))
     from ..window.workspace import Settings, window_scorer
 
@@ -76,6 +87,8 @@ def view(
     )
     if question:
         window.workspace.asked.emit(question, sources)
+    if visits:
+        window.scouting.rank(visits)
     app.run(window, worst, screenshot)
     if screenshot:
         print(f"Screenshot: {screenshot}")

@@ -18,7 +18,9 @@ def weights(
     from ...core.metrics.needs import EXTRA, installed_version
 
     chosen = find_metrics(",".join(metrics).split(",")) if metrics else METRICS.values()
-    files = dict.fromkeys(weights for metric in chosen for weights in metric.needs.weights)
+    files = dict.fromkeys(
+        weights for metric in chosen for weights in metric.needs.weights if weights.repository
+    )
     if not files:
         print("These metrics need no weights but those that are installed with them.")
     elif not installed_version("huggingface-hub"):

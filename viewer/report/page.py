@@ -1,26 +1,23 @@
 """The HTML report: gathers what its template shows."""
 
-import base64
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 
-from ...core.image import Image, encode_image
 from ...core.metrics import Metric
 from ...core.parallel import stream
 from ...core.view_map import view_map
 from ...render.overlay import Limits, for_display
 from ...render.scoring.scorer import WORST_SHOWN
 from ...render.shots import Photographer, Request
-from ..style import OUTLINED, heat_colours, plot_heights, runs, test_colour, view_colours
+from ..style import OUTLINED, plot_heights, runs, test_colour, view_colours
+from .pictures import embedded, ramp, reduced
 from .results import Results
 from .templates import render_page
 
-_PICTURE_WIDTH = 720  # pixels
-_DETAIL_WIDTH = 360
+_DETAIL_WIDTH = 360  # pixels
 
 
 def report_page(results: Results, failures: Sequence[str]) -> str:
@@ -50,7 +47,7 @@ def report_page(results: Results, failures: Sequence[str]) -> str:
         tests=tests,
         layout=view_map(comparison),
         plots=[plot for metric in sheet.metrics if (plot := _plot(results, metric))],
-        ramp=", ".join(heat_colours(np.linspace(0, 1, 17), (0, 1))),
+        ramp=ramp(),
     )
 
 
@@ -114,23 +111,11 @@ def _worst_view(results: Results, metric: Metric, test: int, view: int) -> dict[
         "box": box,
         "shares": (100 * x / width, 100 * y / height, 100 * w / width, 100 * h / height),
         # Made when the page asks, since it shows only some of them for most metrics.
-        "picture": partial(_embedded, _reduced(own, _PICTURE_WIDTH)),
-        "heatmap": _embedded(_reduced(shot.shown, _PICTURE_WIDTH)),
+        "picture": partial(embedded, reduced(own)),
+        "heatmap": embedded(reduced(shot.shown)),
         "details": {
-            name: partial(_embedded, _reduced(pixels[y : y + h, x : x + w], _DETAIL_WIDTH), ".png")
+            name: partial(embedded, reduced(pixels[y : y + h, x : x + w], _DETAIL_WIDTH), ".png")
             for name, pixels in details.items()
             if pixels is not None
         },
     }
-
-
-def _reduced(pixels: np.ndarray, most: int) -> np.ndarray:
-    scale = min(1, most / max(pixels.shape[:2]))
-    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-
-
-def _embedded(pixels: np.ndarray, suffix: str = ".jpeg") -> str:
-    """A data address. Details are PNG, so that the only artefacts in them are the test's."""
-    content = base64.b64encode(encode_image(Image(pixels, 255), suffix)).decode()
-    return f"data:image/{suffix[1:]};base64,{content}"

@@ -27,7 +27,7 @@ class Results:
 
     @property
     def scene(self) -> str:
-        return self.name or self.comparison.entries[0].name
+        return self.name or self.comparison.at_photos.entries[0].name
 
     @property
     def version(self) -> str:

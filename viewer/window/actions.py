@@ -10,8 +10,10 @@ from ...core.navigation import OrbitNavigator
 from ...core.rays import PINHOLE
 from .canvas import Canvas
 from .file_menu import FileMenu
+from .inspector import Case, Inspector
 from .launcher import Launcher
 from .player import Player
+from .scouting import Scouting
 from .sources import Sources
 from .workspace import Workspace
 
@@ -39,6 +41,7 @@ GESTURES = (
     ("W S", "Fly, or step, in and out"),
     ("A D Q E", "Fly left, right, down and up"),
     ("Click", "Focus a light field"),
+    ("Click or drag", "With Select on, pick Gaussians"),
     ("Double click", "Orbit about that point"),
 )
 
@@ -115,7 +118,13 @@ def compare_actions(workspace: Workspace) -> list[Action | None]:
 
     def next_metric() -> None:
         metrics, own = (
-            [metric for metric in METRICS.values() if not metric.slow],
+            [
+                m
+                for m in METRICS.values()
+                if not m.slow
+                and workspace.photographer
+                and workspace.photographer.scorer.can_score(m)
+            ],
             workspace.settings,
         )
         place = metrics.index(own.metric) + 1 if own.metric in metrics else 0
@@ -133,7 +142,7 @@ def compare_actions(workspace: Workspace) -> list[Action | None]:
         ),
         _switch(workspace, "Auto range", "T", measurable, "Auto range", auto_range=(True, False)),
         Action("Next quick metric", "M", next_metric, scorable),
-        Action("Stop scoring", "Esc", workspace.stop_scoring, measurable),
+        Action("Stop, or deselect", "Esc", workspace.stop_scoring, lambda: workspace.comparison),
         Action("Resume scoring", "Shift+Esc", workspace.resume_scoring, measurable),
         None,
         Action("Next worst view", "N", workspace.next_worst, measurable, tool="Next worst"),
@@ -232,6 +241,54 @@ def view_actions(
         _switch(workspace, "Cameras in the scene", "C", is_orbit, "", frusta=(True, False)),
         None,
         Action("Hide or show the panels", "Ctrl+B", toggle_panels),
+    ]
+
+
+def splat_actions(
+    workspace: Workspace, inspector: Inspector, scouting: Scouting, save: Callable[[], None]
+) -> list[Action | None]:
+    def case() -> Case | None:
+        return inspector.case
+
+    return [
+        Action(
+            "Scout for the worst viewpoints",
+            "G",
+            scouting.search,
+            lambda: scouting.is_possible,
+            tool="Scout",
+        ),
+        _switch(
+            workspace,
+            "Colour by blame",
+            "J",
+            lambda: inspector.can_blame,
+            "Blame",
+            layer=("blame", "picture"),
+        ),
+        _switch(workspace, "Select Gaussians", "I", case, "Select", selecting=(True, False)),
+        None,
+        Action(
+            "Hide the selected",
+            "Del",
+            inspector.hide,
+            lambda: (own := case()) and len(own.selected),
+        ),
+        Action(
+            "Undo the last hiding",
+            "Ctrl+Z",
+            inspector.undo,
+            lambda: (own := case()) and own.edits.steps,
+        ),
+        Action("Save the splats as shown…", "Ctrl+Shift+S", save, case),
+        None,
+        _switch(workspace, "Gaussians per pixel", "Y", case, "", layer=("count", "picture")),
+        Action(
+            "Lower the SH degree",
+            "Ctrl+D",
+            inspector.lower_degree,
+            lambda: (own := case()) and own.edits.original.sh_degree,
+        ),
     ]
 
 

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter
 
 from ...core.camera import Camera
 from ...core.metrics import Scale
-from ...render.overlay import DIFFERENCE_GAIN, GREYS, RAMP, Limits
+from ...render.overlay import DIFFERENCE_GAIN, GREYS, HATCH, RAMP, Limits
 from ...render.shots import Shot
 from . import theme
 
@@ -52,6 +52,12 @@ def draw_legend(painter: QPainter, area: QRectF, shot: Shot, options: str) -> No
         ramp, ticks = RAMP, scale_ticks(shot.heat.scale, shot.limits)
         title = ", ".join(filter(None, [shot.heat.map, options])) + _excuse(shot)
         title += " (auto range)" * shot.request.auto_range
+    elif shot.layer == "count":
+        ramp, title = RAMP, "Gaussians per pixel"
+        ticks = [f"{count:.0f}" for count in np.linspace(*shot.limits, 3)]
+    elif shot.layer == "blame":
+        ramp, title = RAMP, "Blame, as a share of the error"
+        ticks = [f"{100 * share:.2g}%" for share in np.geomspace(*shot.limits, 3)]
     elif shot.layer == "difference" and shot.test:
         title, ticks = (
             "Absolute difference",
@@ -67,12 +73,20 @@ def draw_legend(painter: QPainter, area: QRectF, shot: Shot, options: str) -> No
     width = min(
         max(230, painter.fontMetrics().horizontalAdvance(title) + 20), area.width() - 2 * _MARGIN
     )
-    plate = QRectF(0, 0, width, 2 * line + 24)
+    hatched = bool(shot.layer == "heatmap" and shot.heat and shot.heat.needs.depth)
+    plate = QRectF(0, 0, width, (2 + hatched) * line + 24 + 4 * hatched)
     plate.moveBottomRight(area.adjusted(0, 0, -_MARGIN, -_MARGIN).bottomRight())
     painter.fillRect(plate, theme.PLATE)
     inner = plate.adjusted(9, 5, -9, -4)
     theme.draw_text(painter, QRectF(inner.x(), inner.y(), inner.width(), line), title)
-    theme.draw_scale(painter, inner.adjusted(0, line + 4, 0, 0), ticks, ramp)
+    theme.draw_scale(
+        painter, QRectF(inner.x(), inner.y() + line + 4, inner.width(), line + 11), ticks, ramp
+    )
+    if hatched:
+        last = QRectF(inner.x(), inner.bottom() - line, inner.width(), line)
+        swatch = QBrush(QColor(HATCH, HATCH, HATCH), Qt.BrushStyle.BDiagPattern)
+        painter.fillRect(QRectF(last.x(), last.y() + 2, 24, line - 4), swatch)
+        theme.draw_text(painter, last.adjusted(32, 0, 0, 0), "Not seen by the photos", theme.MUTED)
 
 
 def _excuse(shot: Shot) -> str:
@@ -80,6 +94,8 @@ def _excuse(shot: Shot) -> str:
     metric = shot.request.metric
     if shot.heat is metric:
         return ""
+    if shot.judge is not metric:
+        return ", as there is no photo here"
     if not metric.map:
         return f", as {metric.label} has no map"
     waiting = shot.is_pending or shot.request.draft
@@ -97,10 +113,14 @@ def box_area(picture: QRectF, shot: Shot) -> QRectF:
 
 def draw_box(painter: QPainter, picture: QRectF, shot: Shot) -> None:
     if shot.box:
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for colour, width in ((QColor("black"), 4), (theme.MARK, 2)):
-            painter.setPen(theme.pen(colour, width))
-            painter.drawRect(box_area(picture, shot))
+        draw_outline(painter, box_area(picture, shot))
+
+
+def draw_outline(painter: QPainter, area: QRectF) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for colour, width in ((QColor("black"), 4), (theme.MARK, 2)):
+        painter.setPen(theme.pen(colour, width))
+        painter.drawRect(area)
 
 
 def frustum_corners(cameras: tuple[Camera, ...]) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QMouseEvent,
     QOpenGLContext,
@@ -45,6 +45,7 @@ class _PlainSurface(QWidget):
 
 class Canvas(QWidget):
     probed = Signal(str)
+    boxed = Signal(object)  # the pixels that were clicked or dragged over, while selecting
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -125,6 +126,9 @@ class Canvas(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pointer = self._pressed = event.position()
         self._wiping = event.button() == _BUTTON.LeftButton and self._on_divider(event.position())
+        selecting = self._workspace.settings.selecting and event.button() == _BUTTON.LeftButton
+        if selecting and not (self._wiping or event.modifiers() & _CONTROL):
+            self.stage.band = QRectF(event.position(), event.position())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point, before, shot = event.position(), self._pointer, self._workspace.shot
@@ -151,6 +155,10 @@ class Canvas(QWidget):
         if not navigator:
             return
         height = self.stage.picture(pane, shot).height() if shot else self.height()
+        if self.stage.band is not None:
+            self.stage.band.setBottomRight(event.position())
+            self.surface.update()
+            return
         if self._wiping:
             self.stage.wipe = min(max(event.position().x() / pane.area.width(), 0), 1)
         elif isinstance(navigator, OrbitNavigator) and buttons == _BUTTON.RightButton:
@@ -167,7 +175,11 @@ class Canvas(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         clicked = self._pressed is not None and event.button() == _BUTTON.LeftButton
-        if clicked and not self._wiping and (pixel := self.stage.pixel_at(event.position())):
+        if self.stage.band is not None:
+            if box := self.stage.take_band():
+                self.boxed.emit(box)
+            self.surface.update()
+        elif clicked and not self._wiping and (pixel := self.stage.pixel_at(event.position())):
             self._workspace.focus_at(*pixel)
         self._pressed, self._wiping = None, False
 
@@ -206,6 +218,8 @@ def _describe(shot: Shot, x: int, y: int) -> str:
             "no error" if exact else metric.scale.format(metric.scale.from_distortion(distortion))
         )
         parts.append(f"{metric.map} {value}")
+    if shot.counts is not None:
+        parts.append(f"{shot.counts[y, x]:.0f} Gaussians")
     if shot.frame and shot.frame.depth is not None and shot.frame.depth[y, x] > 0:
         parts.append(f"depth {shot.frame.depth[y, x]:.4g}")
     return "  ·  ".join(parts)

@@ -84,6 +84,9 @@ class FileMenu:
         if (shot := self._workspace.shot) and (camera := shot.request.camera):
             self._save("Save camera", "camera.json", camera.save)
 
+    def save_splats(self, write: Callable[[Path], None]) -> None:
+        self._save("Save the splats as they are shown", "cleaned.ply", write)
+
     def _save(self, title: str, name: str, write: Callable[[Path], None]) -> None:
         suffix = Path(name).suffix
         chosen = QFileDialog.getSaveFileName(self._parent, title, name, f"*{suffix}")[0]

@@ -6,15 +6,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QVBoxLayout, QWidget
 
+from ...render.scout import Place
 from . import actions
 from .canvas import Canvas
 from .file_menu import FileMenu
+from .gaussian_panel import GaussianPanel
 from .held_keys import HeldKeys
+from .inspector import Inspector
 from .launcher import Launcher
 from .map_panel import MapPanel
 from .menus import MenuSet, key_sheet
 from .path_plot import PathPlot
 from .player import Player
+from .scouting import Scouting
 from .sidebar import Sidebar
 from .sources import Sources
 from .status import Banner, StatusBar
@@ -32,7 +36,11 @@ class MainWindow(QMainWindow):
         self.worst, self.table = WorstViews(workspace), ViewTable(workspace)
         self.banner, self.status = Banner(workspace), StatusBar(workspace)
         self.player, self.files = Player(workspace), FileMenu(self, workspace)
+        self.inspector, self.scouting = Inspector(workspace), Scouting(workspace)
+        self.gaussians = GaussianPanel(workspace, self.inspector, self._save_splats)
         self._workers = (
+            *self.inspector.workers,
+            self.scouting.worker,
             self.worst.worker,
             self.canvas.stage.slices.worker,
             self.status.worker,
@@ -47,6 +55,9 @@ class MainWindow(QMainWindow):
                 workspace, self.player, self.canvas, self.sidebar.lens.widen
             ),
             "View": actions.view_actions(workspace, self.canvas, self._toggle_panels),
+            "Splats": actions.splat_actions(
+                workspace, self.inspector, self.scouting, self._save_splats
+            ),
             "Study": actions.study_actions(Launcher(self, workspace), demo_study),
             "Help": [actions.Action("Keys", "? F1", lambda: key_sheet(self, self.menus).show())],
         }
@@ -59,6 +70,10 @@ class MainWindow(QMainWindow):
         workspace.opened.connect(self._arrange)
         workspace.changed.connect(self._arrange)
         workspace.changed.connect(self._menu_set.refresh)
+        self.canvas.boxed.connect(self.inspector.pick)
+        self.inspector.changed.connect(self._menu_set.refresh)
+        self.inspector.listed.connect(self._show_gaussians)
+        workspace.moved.connect(self._show_places)
         self.player.toggled.connect(self._menu_set.refresh)
         self._arrange()
         workspace.changed.emit()
@@ -70,8 +85,9 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self.tabs = QTabWidget()
-        self.tabs.addTab(self.worst, "Worst views")
-        self.tabs.addTab(self.table, "All views")
+        self.tabs.addTab(self.worst, "Worst")
+        self.tabs.addTab(self.table, "All")
+        self.tabs.addTab(self.gaussians, "Gaussians")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -93,15 +109,30 @@ class MainWindow(QMainWindow):
         wanted = self._panels_wanted and comparison is not None
         many = bool(wanted and comparison and comparison.has_views and len(comparison) > 1)
         self.sidebar.setVisible(wanted)
-        self._right.setVisible(many)
+        case = self.inspector.case
+        self._right.setVisible(many or bool(wanted and case and self.workspace.settings.selecting))
+        self.view_map.setVisible(many)
+        self.tabs.setTabVisible(1, many)
+        self.tabs.setTabVisible(2, bool(case))
         self.plot.setVisible(many)
         scorable = self.workspace.can_score
         if self.tabs.isTabVisible(0) != scorable:
             self.tabs.setTabVisible(0, scorable)
-            self.tabs.setCurrentIndex(0 if scorable else 1)
+            self.tabs.setCurrentIndex(0 if scorable else 1 if many else 2)
         self.setWindowTitle(
             f"{comparison.entries[0].name} – Plenoscope" if comparison else "Plenoscope"
         )
+
+    def _show_gaussians(self) -> None:
+        if (case := self.inspector.case) and len(case.listed):
+            self.tabs.setCurrentWidget(self.gaussians)
+
+    def _show_places(self) -> None:
+        if isinstance(self.workspace.spot, Place):
+            self.tabs.setCurrentWidget(self.worst)
+
+    def _save_splats(self) -> None:
+        self.files.save_splats(self.inspector.saver())
 
     def _toggle_panels(self) -> None:
         self._panels_wanted = not self._panels_wanted

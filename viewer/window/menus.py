@@ -64,7 +64,11 @@ def key_sheet(parent: QWidget, menus: Menus) -> QDialog:
     layout, sections = QHBoxLayout(dialog), key_rows(menus)
     layout.setContentsMargins(20, 8, 20, 20)
     layout.setSpacing(32)
-    for titles in (("Compare", "View"), ("Camera", "File"), ("Mouse and held keys", "Help")):
+    for titles in (
+        ("Compare", "View"),
+        ("Camera", "File"),
+        ("Splats", "Mouse and held keys", "Help"),
+    ):
         rows = "".join(
             "<tr><th colspan=2 align=left style='padding: 14px 0 4px; color: #9d9d9d'>"
             f"{title}</th></tr>"

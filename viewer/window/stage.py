@@ -1,5 +1,6 @@
 """Lays out and paints the current shot: one pane, two side by side, or a wipe."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -9,6 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
 from ...core.comparison import Comparison
+from ...core.metrics.regions import Box
 from ...render.shots import Shot
 from ..style import view_colours
 from . import annotations, theme
@@ -36,6 +38,7 @@ class Stage:
         self.magnifier = Magnifier()
         self.slices = Slices(workspace)
         self.wipe = 0.5  # the divider's place, as a share of the width
+        self.band: QRectF | None = None  # being dragged over Gaussians
         self._widget, self._workspace = widget, workspace
         self._images: dict[bool, tuple[np.ndarray, int, QImage]] = {}
         self._frusta: tuple[Comparison, np.ndarray] | None = None
@@ -72,6 +75,19 @@ class Stage:
         y = (point.y() + 0.01 - picture.y()) / picture.height() * shot.size[1]
         return (x, y) if 0 <= x < shot.size[0] and 0 <= y < shot.size[1] else None
 
+    def take_band(self) -> Box | None:
+        """The pixels that it touches."""
+        band, shot, self.band = self.band, self._workspace.shot, None
+        if band is None or not shot:
+            return None
+        picture = self.picture(self.pane_at(band.topLeft()), shot)
+        corners = np.subtract(
+            [band.topLeft().toTuple(), band.bottomRight().toTuple()], picture.topLeft().toTuple()
+        )  # pyright: ignore
+        corners = np.floor(np.sort(corners + 0.01, axis=0) * shot.size / picture.size().toTuple())  # pyright: ignore
+        start, end = (corners + np.array([[0], [1]])).clip(0, shot.size).astype(int)
+        return Box(*start.tolist(), *(end - start).tolist()) if (end > start).all() else None
+
     def reveal(self, shot: Shot) -> None:
         """Bring the worst region into the pane, and out from behind the wipe."""
         pane = self.panes()[-1]
@@ -98,7 +114,9 @@ class Stage:
         if workspace.settings.layout == "wipe":
             self._paint_divider(painter, panes[-1].visible)
         if not panes[-1].is_reference:
-            annotations.draw_legend(painter, panes[-1].area, shot, str(workspace.options))
+            annotations.draw_legend(painter, panes[-1].area, shot, self._options(shot))
+        if self.band is not None:
+            annotations.draw_outline(painter, self.band.normalized())
         if shot.notice:
             area = panes[0].area.united(panes[-1].area)
             annotations.draw_tag(painter, area, shot.notice, _FLAG.AlignBottom, QColor("#ffd479"))
@@ -128,6 +146,7 @@ class Stage:
             painter.drawLine(QLineF(0, y, picture.width(), y).translated(picture.topLeft()))
         if entry:
             named = "Reference" + f": {entry.name}" * (entry.name.lower() != "reference")
+            named += ", which has no photo here" * (pixels is None)
             caption = named if pane.is_reference else self._caption(shot, comparison)
             annotations.draw_tag(painter, pane.visible, caption, _FLAG.AlignTop | _FLAG.AlignLeft)
         painter.restore()
@@ -143,13 +162,22 @@ class Stage:
             parts.append("between views")
         if request.lens.aperture:
             parts.append("refocused")
-        title = self._workspace.score_title
+        title = ", ".join(filter(None, [shot.judge.label, self._options(shot)]))
         if shot.is_pending:
             parts.append(f"{title}: measuring…")
         elif (score := shot.score) and not request.draft:  # a draft's would be of other pixels
-            value = request.metric.scale.format(score.value)
+            value = shot.judge.scale.format(score.value)
             parts.append(f"{title}: {score.note}" if score.note else f"{title} {value}")
         return "  ·  ".join(parts)
+
+    def _options(self, shot: Shot) -> str:
+        """Those that apply at this viewpoint."""
+        options = self._workspace.options
+        if shot.mask is None:
+            options = replace(options, mask=None)
+        if options.color_fit == "view" and not shot.reference:
+            options = replace(options, color_fit="none")
+        return str(options)
 
     def _image(self, is_reference: bool, pixels: np.ndarray, zoom: float) -> QImage:
         """Kept between paints. A large picture is averaged down, or thin faults would vanish."""

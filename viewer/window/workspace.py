@@ -1,6 +1,7 @@
 """What the window shows. Widgets read it, listen to it and call it; they never call each other."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,12 +16,15 @@ from ...core.metrics import METRICS, Metric
 from ...core.metrics.apart import HELPERS
 from ...core.metrics.sheet import ScoreSheet
 from ...core.navigation import GridNavigator, Navigator, navigator_for
+from ...core.progress import Progress
 from ...core.rays import PINHOLE, Lens, disparity_under
 from ...core.splats import Splats
 from ...render.engine import Engine
+from ...render.marks import Marks
 from ...render.overlay import Limits
 from ...render.scoring import Options, Scorer
 from ...render.scoring.tasks import Means
+from ...render.scout import Place
 from ...render.shots import Photographer, Request, Shot
 from .background import Background
 from .follower import Follower
@@ -40,12 +44,15 @@ class Settings:
     lens: Lens = PINHOLE
     slices: bool = False
     frusta: bool = True
+    selecting: bool = False  # whether the mouse picks Gaussians
     follow: bool = True  # newer checkpoints
 
 
 class Workspace(QObject):
     opened = Signal()  # another comparison, or other options
-    began = Signal()  # the same, unless only the splats were renewed
+    began = Signal()  # the same, unless only the splats or the options were renewed
+    reopened = Signal()  # the scenes have been read from their files
+    halted = Signal()  # the user wants long jobs to stop
     changed = Signal()  # the settings
     moved = Signal()
     failed = Signal(str)
@@ -65,8 +72,11 @@ class Workspace(QObject):
         self.background = Background(self.failed.emit)
         self._loader = Worker("open", self.failed.emit)
         self._focuser = Worker("focus", self.failed.emit)
-        self._boxed: int | None = None  # the worst view that the user went to
-        self._follower = Follower(lambda: self.settings.follow and not self.is_busy)
+        self.marks: Marks | None = None
+        self.places: list[Place] = []  # the worst between the views
+        self.holds: list[Callable[[], bool]] = []  # while any is true, no checkpoint is followed
+        self._boxed: int | Place | None = None  # the worst view that the user went to
+        self._follower = Follower(self._may_follow)
         self._follower.outdated.connect(lambda: self.open(self.sources, following=True))
         self.frames.urgent.connect(self.background.give_way)
         self.background.fitted.connect(self.redraw)
@@ -123,6 +133,25 @@ class Workspace(QObject):
     def worst_views(self) -> list[int]:
         return self.sheet.worst(self.settings.test, self.settings.metric) if self.sheet else []
 
+    def worst_spots(self) -> list[int | Place]:
+        return [*self.places, *self.worst_views()]
+
+    @property
+    def spot(self) -> int | Place | None:
+        """The view or the place that the camera is at."""
+        view = self.navigator.view if self.navigator else None
+        return self._boxed if self._boxed is not None else view
+
+    def list_places(self, places: list[Place]) -> None:
+        self.places = places
+        self.background.scores_changed.emit()
+
+    def progress_of(self, job: Job) -> Progress:
+        return lambda *news: job.post(self.background.progressed.emit, *news)
+
+    def _may_follow(self) -> bool:
+        return self.settings.follow and not (self.is_busy or any(hold() for hold in self.holds))
+
     def open(self, sources: Sources, following: bool = False) -> None:
         """In the background. If that fails, what is open stays open."""
         same_reference = sources.reference and sources.reference == self.sources.reference
@@ -165,7 +194,12 @@ class Workspace(QObject):
         self.sources, self.navigator, self._boxed = sources, navigator, None
         if not following:
             self.settings = replace(
-                self.settings, test=test, lens=PINHOLE, reference=False, slices=False
+                self.settings,
+                test=test,
+                lens=PINHOLE,
+                reference=False,
+                slices=False,
+                selecting=False,
             )
         if not (scorer and scorer.comparison.is_scorable):
             self.settings = replace(self.settings, layout="single")
@@ -179,12 +213,23 @@ class Workspace(QObject):
         self._follower.watch(splats, afresh=not following)
         newest = (os.path.relpath(own.files[0], own.path.parent) for own in splats)
         self.told.emit(f"Now showing {', '.join(newest)}" if following else "")
+        self.marks = None
+        self.reopened.emit()
         self._use(scorer, following)
+
+    def replace_test(self, name: str, splats: Splats) -> None:
+        assert self.comparison and self.navigator
+        changed = self.navigator.comparison = self.comparison.with_test(
+            self.settings.test, name, splats
+        )
+        self._use(window_scorer(changed, self.engine, self.options), renewed=True)
 
     def set_options(self, options: Options) -> None:
         if comparison := self.comparison:
             self._loader.submit(
-                lambda job: job.post(self._use, window_scorer(comparison, self.engine, options))
+                lambda job: job.post(
+                    self._use, window_scorer(comparison, self.engine, options), True
+                )
             )
 
     def _use(self, scorer: Scorer | None, renewed: bool = False) -> None:
@@ -213,7 +258,10 @@ class Workspace(QObject):
 
     def stop_scoring(self) -> None:
         self.frames.stop_measuring("stopped")
-        self.background.stop()
+        self.halted.emit()
+        if self.background.is_scoring:
+            self.background.stop()
+        self.background.progressed.emit("", 0, 0)
         self.changed.emit()
 
     def resume_scoring(self) -> None:
@@ -238,7 +286,8 @@ class Workspace(QObject):
             settings.lens,
             settings.layer,
             settings.auto_range,
-            boxed=view is not None and view == self._boxed,
+            boxed=self._boxed is not None,
+            marks=self.marks,
         )
         self.frames.want(self.photographer, request, moving, self.room)
 
@@ -252,9 +301,13 @@ class Workspace(QObject):
         self.moved.emit()
         self.redraw(moving=True)
 
-    def go_to(self, view: int, boxed: bool = False) -> None:
+    def go_to(self, view: int | Place, boxed: bool = False) -> None:
         if self.navigator:
-            self.navigator.go_to(view)
+            if isinstance(view, Place):
+                self.navigator.go_to(view.nearest)
+                self.navigator.follow(view.camera)
+            else:
+                self.navigator.go_to(view)
             self._boxed = view if boxed else None
             if boxed:  # the box belongs to the view as it was scored
                 self.change(lens=replace(self.settings.lens, aperture=0))
@@ -262,7 +315,7 @@ class Workspace(QObject):
             self.redraw()
 
     def next_worst(self, step: int = 1) -> None:
-        if not (views := self.worst_views()):
+        if not (views := self.worst_spots()):
             self.told.emit("No view differs from the reference" + " so far" * (not self.is_ranked))
             return
         shown = self._boxed is not None and self._boxed in views

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QWidget
 from ...core.metrics import Metric
 from ...core.metrics.apart import Terms
 from ...render.overlay import for_display
+from ...render.scout import Place
 from ...render.shots import Photographer, Request, Shot
 from . import theme
 from .workers import Job, Worker
 from .workspace import Workspace
 
-Key = tuple[int, Metric, int]  # test, metric, view
+Key = tuple[int, Metric, int | Place]  # test, metric, view
 
 _GAP = 8
 _THUMBNAIL = 320  # pixels across
@@ -40,7 +41,7 @@ class WorstViews(QWidget):
         workspace.changed.connect(self._rank)
         workspace.background.scores_changed.connect(self._rank)
         workspace.moved.connect(self._mark)
-        self._marked: int | None = None
+        self._marked: int | Place | None = None
 
     def tile(self, rank: int) -> QRectF:
         """Where a thumbnail goes; its caption follows below."""
@@ -57,16 +58,18 @@ class WorstViews(QWidget):
         self._thumbnails, self._asked = {}, set()
 
     def _mark(self) -> None:
-        navigator = self._workspace.navigator
-        if navigator and navigator.view != self._marked:
-            self._marked = navigator.view
+        if self._workspace.spot != self._marked:
+            self._marked = self._workspace.spot
             self.update()
 
     def _rank(self) -> None:
         settings, line = self._workspace.settings, self.fontMetrics().height()
         count = sum(self.tile(rank).bottom() + line <= self.height() for rank in range(_MOST))
-        views = self._workspace.worst_views()[: max(2, count)]
-        self.keys = [(settings.test, settings.metric, view) for view in views]
+        views = self._workspace.worst_spots()[: max(2, count)]
+        self.keys = [
+            (settings.test, view.metric if isinstance(view, Place) else settings.metric, view)
+            for view in views
+        ]
         if self._patient and self._asked - set(self.keys):
             self.worker.drop()  # it may be waiting for a slow metric
             self._asked = set()
@@ -98,11 +101,10 @@ class WorstViews(QWidget):
 
             unmapped = []
             for key in missing:
-                show(key, shot := photographer.shoot(Request(*key, layer="heatmap")))
+                show(key, shot := photographer.shoot(_request(*key)))
                 unmapped += [key] * bool(shot.is_pending and key[1].map)
             for key in unmapped if patient else ():
-                request = Request(*key, layer="heatmap")
-                show(key, photographer.finish(request, Terms(dropped=job.dropped.is_set)))
+                show(key, photographer.finish(_request(*key), Terms(dropped=job.dropped.is_set)))
 
         self.worker.drop()
         self.worker.submit(work)
@@ -142,8 +144,13 @@ class WorstViews(QWidget):
                     painter.setPen(theme.pen(theme.MARK, 2))
                     painter.drawRect(tile)
                 caption = QRectF(tile.x(), tile.bottom() + 2, tile.width(), line)
-                theme.draw_text(painter, caption, f"#{rank + 1}", theme.MUTED)
-                score = metric.scale.format(sheet.of(test, metric)[view])
+                if isinstance(view, Place):
+                    name = f"Place {rank + 1}"
+                    score = "not seen" if view.unseen > 0.5 else metric.scale.format(view.value)
+                else:
+                    name = f"#{rank + 1 - len(self._workspace.places)}"
+                    score = metric.scale.format(sheet.of(test, metric)[view])
+                theme.draw_text(painter, caption, name, theme.MUTED)
                 theme.draw_text(painter, caption, score, theme.TEXT, theme.RIGHT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -151,3 +158,9 @@ class WorstViews(QWidget):
             if self.tile(rank).contains(event.position()):
                 self._workspace.go_to(view, boxed=True)
                 return
+
+
+def _request(test: int, metric: Metric, view: int | Place) -> Request:
+    if isinstance(view, Place):
+        return Request(test, metric, None, view.camera, layer="heatmap")
+    return Request(test, metric, view, layer="heatmap")

@@ -20,7 +20,7 @@ from typing import Any
 from ...errors import PlenoscopeError
 from ...parallel import CORES
 from ..metric import Score
-from ..weights import FOLDER
+from ..weights import choices
 
 _POLL = 0.05  # seconds
 _GRACE = 1.0  # seconds that a dropped call has to stop in, before its process is killed
@@ -44,7 +44,7 @@ class _Helper:
     """A new interpreter. `multiprocessing` would run a user's script again inside it."""
 
     def __init__(self) -> None:
-        self.weights = os.environ.get(FOLDER)
+        self.weights = choices()
         variables = {
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
             "THP_MEM_ALLOC_ENABLE": "1",  # or torch spends a fifth of its time on page faults
@@ -63,7 +63,7 @@ class _Helper:
 
     @property
     def is_fit(self) -> bool:
-        return self.process.poll() is None and self.weights == os.environ.get(FOLDER)
+        return self.process.poll() is None and self.weights == choices()
 
     def ask(
         self, call: object, items: Iterator[object] | None, terms: Terms, yields: Callable[[], bool]

@@ -92,7 +92,9 @@ class Fit:
                 model = self.model
                 # Even growth by ratio would reach the limit at the last split; this is ahead of it.
                 growth = (plan.most / len(model)) ** min(1, 2 / (last - turn + 1))
-                self._learner = self._load(refined(model, min(plan.most, int(len(model) * growth)), plan.clearance))
+                self._learner = self._load(
+                    refined(model, min(plan.most, int(len(model) * growth)), plan.clearance)
+                )
             yield error
 
     def _order(self) -> list[int]:

@@ -10,7 +10,7 @@ from ....core.camera import Camera
 from ....core.capture import Capture
 from ....core.formats.captures.colmap import read_points
 from ....core.image import Image
-from ....core.orbit import meeting_point
+from ....core.orbit import subject_distance
 from ....core.parallel import for_each, stream
 from .model import Lesson, Seeds
 
@@ -65,7 +65,9 @@ def _backdrop(lesson: Lesson, points: np.ndarray) -> np.ndarray:
     bare = np.ones(coarse.size[::-1], bool)
     bare[*seen[:, 1::-1].astype(int).T] = False
     if lesson.mask is not None:
-        bare &= cv2.resize(lesson.mask.astype("f4"), coarse.size, interpolation=cv2.INTER_AREA) > 0.99
+        bare &= (
+            cv2.resize(lesson.mask.astype("f4"), coarse.size, interpolation=cv2.INTER_AREA) > 0.99
+        )
     y, x = np.nonzero(bare)
     places = coarse.unproject(x + 0.5, y + 0.5, _FAR * float(np.percentile(seen[:, 2], 90)))
     colours = cv2.resize(lesson.photo.to_float(), coarse.size, interpolation=cv2.INTER_AREA)
@@ -126,10 +128,7 @@ def _scattered(
     lessons: Sequence[Lesson], random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Along the photos' rays, at depths about the place that the cameras look at."""
-    eyes = np.array([lesson.camera.position for lesson in lessons])
-    cameras = [lesson.camera for lesson in lessons]
-    target, spread = meeting_point(cameras), float(np.linalg.norm(eyes.std(axis=0)))
-    depth = (4 * spread or 1.0) if target is None else distance_to(target[None], cameras)
+    depth = subject_distance([lesson.camera for lesson in lessons])
     count, points, colours = _SCATTERED // len(lessons), [], []
     for camera, photo, _ in lessons:
         x, y = (random.integers(0, side, count) for side in camera.size)

@@ -1,4 +1,4 @@
-"""Eight float32 values as one Numba type, so that the blending loop is SIMD by construction.
+"""Eight float32 values as one Numba type, so that a loop is SIMD by construction.
 
 A Gaussian touches only a few pixels of a row, too few for LLVM's loop vectoriser to pay off.
 LLVM maps these vectors to whatever the processor has: AVX, SSE or NEON.

@@ -1,0 +1,123 @@
+"""The viewpoints that a user could plausibly visit."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.camera import Camera, unit
+from ...core.comparison import Comparison
+from ...core.frame import Frame
+from ...core.metrics.cross_warp import solid_depth
+from ...core.splats import Splats
+from ..engine import Engine
+
+FREEDOMS = 5
+_RADIUS = 0.2, 0.5  # the least and the most, in distances to what a camera looks at
+_GLANCE = 0.15  # of the picture's size, by which the aim may stray
+_SUSPECTS = 40
+_FOREGROUND = 0.5  # of the distance to what a camera looks at
+_UNSEEN = 0.2
+
+
+class Pose(NamedTuple):
+    anchor: int  # the view whose camera it lies around
+    offsets: np.ndarray  # (FREEDOMS,) from -1 to 1: right, down, forward; its aim right and down
+
+
+class Space:
+    """Balls around the cameras that reach their neighbours, looking at what those look at.
+
+    For a light field it is the grid's plane. `reach` scales the balls.
+    """
+
+    def __init__(
+        self, comparison: Comparison, splats: Splats, engine: Engine, reach: float
+    ) -> None:
+        self.cameras, self._field = comparison.cameras, comparison.field
+        self._splats, self._engine, self._reach = splats, engine, reach
+        self._eyes = np.array([camera.position for camera in self.cameras])
+        self._surroundings = cache(self._look)
+
+    def camera(self, pose: Pose) -> Camera:
+        offsets = pose.offsets.clip(-1, 1)
+        if field := self._field:
+            place = field.offset(pose.anchor) + offsets[:2]
+            return field.rig.camera(*place.clip(-field.reach, field.reach))
+        anchor, (depth, radius, _) = self.cameras[pose.anchor], self._surroundings(pose.anchor)
+        step = offsets[:3] / max(1, np.linalg.norm(offsets[:3]))
+        x, y = (anchor.cx, anchor.cy) + _GLANCE * offsets[3:] * anchor.size
+        eye = anchor.position + radius * step @ anchor.rotation
+        return anchor.looking_at(eye, anchor.unproject(x, y, depth), -anchor.rotation[1])
+
+    def random(self, count: int, random: np.random.Generator) -> list[Pose]:
+        anchors = np.resize(random.permutation(len(self.cameras)), count).tolist()
+        return [Pose(anchor, random.uniform(-1, 1, FREEDOMS)) for anchor in anchors]
+
+    def behind_suspects(self) -> list[Pose]:
+        """Looking past the large Gaussians near the cameras that at most one of them has in view.
+
+        Random viewpoints would miss a small floater that hides between the photos.
+        """
+        from scipy.spatial import KDTree
+
+        if self._field:
+            return []
+        splats = self._splats
+        areas = splats.opacities * np.square(splats.scales).sum(axis=1)
+        rows = np.argsort(-areas)[:200_000]
+        distances, nearest = map(np.asarray, KDTree(self._eyes).query(splats.means[rows]))
+        largest = np.argsort(-areas[rows] / (distances**2 + 1e-20))[:2000]
+        rows, nearest = rows[largest], nearest[largest]
+        sightings = sum(_holds(camera, splats.means[rows]).astype(int) for camera in self.cameras)
+        poses: dict[tuple[int, ...], Pose] = {}
+        for row, view in zip(rows[sightings <= 1], nearest[sightings <= 1].tolist(), strict=True):
+            anchor, (depth, radius, _) = self.cameras[view], self._surroundings(view)
+            local = anchor.rotation @ (splats.means[row] - anchor.position)
+            back = 0.02 + 6 * splats.scales[row].max() * anchor.fx / anchor.width
+            step = (local + back * unit(local - (0, 0, depth))) / radius
+            step /= max(1, np.linalg.norm(step))
+            pose = Pose(view, np.append(step, (0, 0)))
+            if _holds(self.camera(pose), splats.means[row]):
+                poses.setdefault((view, *np.rint(4 * step).astype(int).tolist()), pose)
+            if len(poses) == _SUSPECTS:
+                break
+        return list(poses.values())
+
+    def spacing(self, camera: Camera) -> float:
+        """World units from this camera at which another is a different place."""
+        if field := self._field:
+            return max(0.5 * field.reach.max(), 1) * field.rig.baseline
+        return 0.35 * self._surroundings(self.nearest(camera))[0]
+
+    def nearest(self, camera: Camera) -> int:
+        return int(np.linalg.norm(self._eyes - camera.position, axis=1).argmin())
+
+    def suspicion(self, camera: Camera, frame: Frame) -> np.ndarray:
+        """(H, W) how much it matters, from 0 to 1, if no photo saw a pixel.
+
+        What hangs well in front of the subject is likely a floater, and a hole in a full scene is
+        a fault. An unseen wall may well be right, and black around a lone object is.
+        """
+        assert frame.alpha is not None and frame.depth is not None
+        depth, _, is_full = self._surroundings(self.nearest(camera))
+        near = frame.depth < _FOREGROUND * depth
+        return frame.alpha * np.where(near, 1, _UNSEEN) + is_full * (1 - frame.alpha)
+
+    def _look(self, view: int) -> tuple[float, float, bool]:
+        """The depth of what a camera looks at, its ball's radius, and whether its view is full."""
+        camera = self.cameras[view]
+        depths = solid_depth(self._engine.render(self._splats, camera.resized(48, 48)))
+        middle = depths[12:36, 12:36]
+        if (known := middle if middle.any() else depths).any():
+            depth = float(np.median(known[known > 0]))
+        else:
+            depth = float(np.linalg.norm(self._splats.bounds[0] - camera.position)) or 1.0
+        gaps = np.sort(np.linalg.norm(self._eyes - camera.position, axis=1))[:4]
+        radius = min(self._reach * np.clip(0.7 * gaps[-1] / depth, *_RADIUS), 0.9) * depth
+        return depth, radius, bool((depths > 0).mean() > 0.9)
+
+
+def _holds(camera: Camera, points: np.ndarray) -> np.ndarray:
+    seen = camera.project(points)
+    return np.asarray(((seen > 0) & (seen < (*camera.size, np.inf))).all(axis=-1))

@@ -46,6 +46,4 @@ class Edits:
 
     def cleaned(self) -> Splats:
         """Without the hidden ones."""
-        names = "means", "scales", "quats", "opacities", "sh"
-        arrays = {name: getattr(self.splats, name)[~self.hidden] for name in names}
-        return replace(self.splats, **arrays, rows=None)
+        return self.splats.taken(~self.hidden)

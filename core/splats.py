@@ -87,6 +87,13 @@ class Splats:
         some = np.flatnonzero(self.opacities[:: (step := len(self) // 8000 + 1)] > 0.3) * step
         return estimate_up(self.means[some], self.scales[some], self.quats[some], self.bounds[1])
 
+    def taken(self, rows: np.ndarray) -> Self:
+        arrays = {
+            name: getattr(self, name)[rows]
+            for name in ("means", "scales", "quats", "opacities", "sh")
+        }
+        return replace(self, **arrays, rows=None)
+
     def moved(self, matrix: np.ndarray) -> Self:
         """Through a (4, 4) rotation, scaling and shift. The colours turn with the scene."""
         from scipy.spatial.transform import Rotation

@@ -141,8 +141,8 @@ class Scout:
             faults = np.nan_to_num(shot.distortion)
         if metric.needs.depth and shot.distortion is not None:
             blank = np.isnan(shot.distortion)
-            doubt = scale.to_distortion(scale.worst) * self._space.suspicion(camera, frame)
-            faults = (faults + blank * doubt).astype(np.float32)
+            doubt = scale.to_distortion(scale.worst) * self._space.suspicion(camera, frame, blank)
+            faults = (faults + doubt).astype(np.float32)
             unseen, fault = float((blank * frame.alpha).mean()), float(faults.mean())
         return Place(camera, metric, value, unseen, fault, self._space.nearest(camera)), faults
 

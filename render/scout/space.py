@@ -1,6 +1,6 @@
 """The viewpoints that a user could plausibly visit."""
 
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from ...core.frame import Frame
 from ...core.metrics.cross_warp import solid_depth
 from ...core.splats import Splats
 from ..engine import Engine
+from ..splats.order import NEAR
 
 FREEDOMS = 5
 _RADIUS = 0.2, 0.5  # the least and the most, in distances to what a camera looks at
@@ -54,27 +55,29 @@ class Space:
         anchors = np.resize(random.permutation(len(self.cameras)), count).tolist()
         return [Pose(anchor, random.uniform(-1, 1, FREEDOMS)) for anchor in anchors]
 
-    def behind_suspects(self) -> list[Pose]:
-        """Looking past the large Gaussians near the cameras that at most one of them has in view.
-
-        Random viewpoints would miss a small floater that hides between the photos.
-        """
+    @cached_property
+    def _suspects(self) -> Splats:
+        """The large Gaussians near the cameras that none of them has in view; the largest first."""
         from scipy.spatial import KDTree
 
-        if self._field:
-            return []
-        splats = self._splats
-        areas = splats.opacities * np.square(splats.scales).sum(axis=1)
-        rows = np.argsort(-areas)[:200_000]
-        distances, nearest = map(np.asarray, KDTree(self._eyes).query(splats.means[rows]))
-        largest = np.argsort(-areas[rows] / (distances**2 + 1e-20))[:2000]
-        rows, nearest = rows[largest], nearest[largest]
-        sightings = sum(_holds(camera, splats.means[rows]).astype(int) for camera in self.cameras)
+        splats, some = self._splats, range(0, len(self._eyes), len(self._eyes) // 8 + 1)
+        depth = np.median([self._surroundings(view)[0] for view in some])
+        rows = np.argsort(-splats.opacities * np.square(splats.scales).sum(axis=1))[:200_000]
+        distances = np.asarray(KDTree(self._eyes).query(splats.means[rows])[0])
+        rows = rows[distances < max(1, self._reach) * _FOREGROUND * depth][:2000]
+        for camera in self.cameras:
+            rows = rows[~_holds(camera, splats.means[rows])]
+        return splats.taken(rows)
+
+    def behind_suspects(self) -> list[Pose]:
+        """Random viewpoints would miss a small floater that hides between the photos."""
         poses: dict[tuple[int, ...], Pose] = {}
-        for row, view in zip(rows[sightings <= 1], nearest[sightings <= 1].tolist(), strict=True):
+        splats = self._suspects
+        for row in range(0 if self._field else len(splats)):
+            view = int(np.linalg.norm(self._eyes - splats.means[row], axis=1).argmin())
             anchor, (depth, radius, _) = self.cameras[view], self._surroundings(view)
             local = anchor.rotation @ (splats.means[row] - anchor.position)
-            back = 0.02 + 6 * splats.scales[row].max() * anchor.fx / anchor.width
+            back = 1.5 * NEAR + 2 * splats.scales[row].max() * anchor.fx / anchor.width
             step = (local + back * unit(local - (0, 0, depth))) / radius
             step /= max(1, np.linalg.norm(step))
             pose = Pose(view, np.append(step, (0, 0)))
@@ -93,8 +96,8 @@ class Space:
     def nearest(self, camera: Camera) -> int:
         return int(np.linalg.norm(self._eyes - camera.position, axis=1).argmin())
 
-    def suspicion(self, camera: Camera, frame: Frame) -> np.ndarray:
-        """(H, W) how much it matters, from 0 to 1, if no photo saw a pixel.
+    def suspicion(self, camera: Camera, frame: Frame, unseen: np.ndarray) -> np.ndarray:
+        """(H, W) from 0 to 1: how likely a pixel is wrong, given which of them no photo saw.
 
         What hangs well in front of the subject is likely a floater, and a hole in a full scene is
         a fault. An unseen wall may well be right, and black around a lone object is.
@@ -102,7 +105,12 @@ class Space:
         assert frame.alpha is not None and frame.depth is not None
         depth, _, is_full = self._surroundings(self.nearest(camera))
         near = frame.depth < _FOREGROUND * depth
-        return frame.alpha * np.where(near, 1, _UNSEEN) + is_full * (1 - frame.alpha)
+        doubt = unseen * (frame.alpha * np.where(near, 1, _UNSEEN) + is_full * (1 - frame.alpha))
+        if len(self._suspects):  # a thin veil hardly moves the depth
+            veil = self._engine.render(self._suspects, camera.resized(*frame.size))
+            assert veil.alpha is not None and veil.depth is not None
+            doubt = np.maximum(doubt, veil.alpha * (veil.depth < frame.depth))
+        return doubt
 
     def _look(self, view: int) -> tuple[float, float, bool]:
         """The depth of what a camera looks at, its ball's radius, and whether its view is full."""

@@ -99,15 +99,23 @@ class Comparison:
         like = None if reference is None else open_scene(reference, central, antialiased)
         scenes = [open_scene(path, central, antialiased, like) for path in tests]
         runs = [s.training for s in (like, *scenes) if isinstance(s, Splats) and s.training]
-        if isinstance(like, Capture | None) and runs and len(runs) == len(scenes):
-            like = runs[0].capture or like  # at the size that was trained on
+        trained = [run.capture for run in runs if run.capture]
+        if isinstance(like, Capture | None) and trained and len(runs) == len(scenes):
+            like = max(trained, key=lambda capture: capture.pictures[0].size)
         if (
             track is None
             and runs
             and not any(isinstance(s, Views) and s.cameras for s in (like, *scenes))
         ):
             track = runs[0].track
-        return cls(scenes, like, track)
+        made = cls(scenes, like, track)
+        if isinstance(like, Capture) and {own.pictures[0].size for own in trained} - {made.size(0)}:
+            made.notes.append(
+                "all are scored at {}x{}, though some were trained at another size".format(
+                    *made.size(0)
+                )
+            )
+        return made
 
     def __len__(self) -> int:
         return len(self.view_names)
@@ -166,7 +174,8 @@ class Comparison:
         if self._origin:
             return None
         if isinstance(scene, Splats) and scene.training:
-            if (names := scene.training.held_out) is None:
+            names = scene.training.held_out
+            if names is None or (names and names.isdisjoint(self.view_names)):
                 return None
         elif isinstance(self._lead, Capture) and self._lead.held_out:
             names = self._lead.held_out

@@ -42,7 +42,10 @@ class Edits:
         if not self:
             return self.original
         opacities, sh = self.original.opacities * ~self.hidden, self.original.sh
-        return replace(self.original, opacities=opacities, sh=sh[:, : (self.degree + 1) ** 2])
+        # Aligned, since what is left of them may look nothing like the photos.
+        return replace(
+            self.original, opacities=opacities, sh=sh[:, : (self.degree + 1) ** 2], aligned=True
+        )
 
     def cleaned(self) -> Splats:
         """Without the hidden ones."""

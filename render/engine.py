@@ -49,10 +49,11 @@ class Engine:
     ) -> Frame:
         """The scene as the camera sees it. At a stored view, that is the file's pixels.
 
-        `lens` and `draft` (quicker and rougher) apply to light fields.
+        `lens` applies to light fields. A `draft` is quicker and rougher, for a moving camera.
         """
         if isinstance(scene, Splats):
-            return self._rasteriser(scene, self.backend).render(camera)
+            own = self._rasteriser(scene, self.backend)
+            return own.draft(camera) if draft and self.backend == "gl" else own.render(camera)
         view = scene.view_at(camera)
         if view is not None and not (lens.aperture > 0 and isinstance(scene, LightField)):
             return Frame(scene.pictures[view].image())

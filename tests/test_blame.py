@@ -82,7 +82,7 @@ def test_the_command_counts_rows_as_the_file_does(tmp_path, monkeypatch, plenosc
     assert np.array_equal(open_scene("o/cleaned.ply").means, np.delete(splats.means[:300], 7, 0))
     assert "Without the first 2" in said
     assert "<b>.ply" not in Path("o/report.html").read_text()
-    assert "input itself" in plenoscope.refused(
+    assert "there already" in plenoscope.refused(
         "blame", "o/cleaned.ply", "--ref", "c", "--hide", 1, "--out", "o"
     )
     assert "--ref" in plenoscope.refused("blame", "<b>.ply", "--out", "o")

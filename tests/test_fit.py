@@ -19,6 +19,7 @@ from making import (
 )
 
 from plenoscope.core import InputError, open_scene
+from plenoscope.core.comparison import Comparison
 from plenoscope.core.formats import ply
 from plenoscope.core.image import write_image
 from plenoscope.render import Engine
@@ -114,7 +115,19 @@ def test_a_moved_fit_still_opens_and_names_stay_text(capture):
     fit_capture(capture, Path("a.ply"), replace(SHORT, steps=1, hold_out=11))
     assert 'é "0' in open_scene("a.ply").training.held_out
     shutil.rmtree(capture)
-    assert "not found" in open_scene("a.ply").notes[-1]
+    alone = open_scene("a.ply")
+    assert "not found" in alone.notes[-1]
+    ply.write(Path("b.ply"), alone)
+    assert 'é "0' in open_scene("b.ply").training.held_out
+
+
+def test_fits_are_scored_at_one_size_in_any_order(capture):
+    files = [capture / "inside.ply", Path("smaller.ply")]
+    for file, reduce in zip(files, (2, 4), strict=True):
+        fit_capture(capture, file, replace(SHORT, steps=1, reduce=reduce))
+    for made in (Comparison.open(files), Comparison.open(files[::-1])):
+        assert made.size(0) == (80, 60)
+        assert "scored at 80x60" in made.notes[-1]
 
 
 def test_features_are_triangulated_onto_the_surface(tmp_path):
@@ -143,7 +156,13 @@ def test_a_split_keeps_the_spread_and_obeys_the_limit():
 
 
 def test_only_numbered_steps_are_taken_for_checkpoints(tmp_path):
-    for name, count in {"a/splat_900": 3, "a/splat_1000": 4, "b/tile_1": 5, "b/tile_2": 6}.items():
+    for name, count in {
+        "a/splat_900": 3,
+        "a/splat_1000": 4,
+        "a/cleaned2": 7,
+        "b/tile_1": 5,
+        "b/tile_2": 6,
+    }.items():
         ply.write(tmp_path / f"{name}.ply", random_splats(count))
     assert len(open_scene(tmp_path / "a")) == 4
     with pytest.raises(InputError, match="not a scene"):

@@ -12,6 +12,7 @@ from plenoscope.core import Camera, PlenoscopeError, Splats, open_scene
 from plenoscope.core.splats import SH_C0
 from plenoscope.render import Engine
 from plenoscope.render.splats import cuda
+from plenoscope.render.splats.order import front_to_back
 
 CENTRED = Camera(97, 61, 80, 80, 48.5, 30.5)
 OFF_CENTRE = Camera(97, 61, 90, 70, 20.25, 47).looking_at((1, -0.5, 0.5), (0, 0, 4), (0.2, -1, 0))
@@ -117,3 +118,24 @@ def test_mistakes_are_named():
         Engine("vulkan")
     with pytest.raises(ValueError, match="opacities has shape"):
         replace(random_splats(), opacities=np.ones(3))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_gl_order_culls_only_what_draws_nothing(seed):
+    splats, rng = random_splats(3000, 0, seed), np.random.default_rng(seed)
+    camera = OFF_CENTRE.looking_at(rng.normal((0, 0, 3.5), 0.5), rng.normal((0, 0, 4)), (0, -1, 0))
+    kept = front_to_back(np.column_stack([splats.means, splats.scales.max(axis=1)]), camera)
+    with Engine("cpu").drawing(splats, camera) as drawing:
+        assert set(drawing.sources[drawing.used]) <= set(kept)
+    assert len(kept) < 0.9 * (camera.project(splats.means)[:, 2] > 0.01).sum()
+    assert (np.diff(camera.project(splats.means[kept])[:, 2].astype("f4")) >= 0).all()
+
+
+@pytest.mark.gl
+def test_a_gl_draft_is_near_the_exact_frame_and_leaves_that_exact():
+    splats, engine = random_splats(500), Engine("gl")
+    for step in (0, 0.02, 0.04, 0.06, 3):
+        camera = OFF_CENTRE.looking_at((step, 0, 0), (0, 0, 4), (0, -1, 0))
+        draft, exact = engine.render(splats, camera, draft=True), engine.render(splats, camera)
+        assert np.array_equal(exact.rgb, Engine("gl").render(splats, camera).rgb)
+        assert psnr(draft.rgb, exact.rgb) > (35 if 0 < step < 1 else 100)

@@ -17,7 +17,7 @@ from making import (
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QMessageBox
 from writing import save_yuv, snaked
 
 from plenoscope.core import Camera, open_scene
@@ -344,6 +344,9 @@ def test_a_floater_is_blamed_picked_hidden_restored_and_saved(qtbot, scenes, tmp
     assert (
         f"{before.mean():.4f} → {driver.workspace.sheet.values.mean():.4f}" in panel.summary.text()
     )
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Cancel)
+    driver.keys("Ctrl+W", "Ctrl+Q")
+    assert driver.window.isVisible() and driver.window.inspector.has_unsaved
     failures = []
     driver.workspace.failed.connect(failures.append)
     for name in ("a.ply", "cleaned.ply"):
@@ -353,6 +356,7 @@ def test_a_floater_is_blamed_picked_hidden_restored_and_saved(qtbot, scenes, tmp
         driver.keys("Ctrl+Shift+S")
     assert (len(failures), len(open_scene(tmp_path / "a.ply"))) == (1, 401)
     assert np.array_equal(open_scene(tmp_path / "cleaned.ply").means, clean.means)
+    assert not driver.window.inspector.has_unsaved
     driver.keys("Ctrl+Z")
     assert np.array_equal(driver.workspace.sheet.values, before)
 
@@ -377,7 +381,7 @@ def test_scouted_places_join_the_worst_views(capture):
     places = capture.workspace.places
     assert [key[2] for key in capture.window.worst.keys[:2]] == places[:2]
     assert np.allclose(shot.request.camera.position, places[0].camera.position)
-    assert shot.judge.name == "cross-warp"
+    assert (shot.judge.name, shot.score.value) == ("cross-warp", places[0].value)
     assert np.allclose(capture.keys("N").request.camera.position, places[1].camera.position)
     capture.keys("Ctrl+D")
     assert {p.camera for p in capture.workspace.places} == {p.camera for p in places}

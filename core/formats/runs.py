@@ -41,6 +41,7 @@ class _Run:
     frame: Callable[[Splats, Capture], np.ndarray] | None = None
     antialiased: bool = False
     notes: tuple[str, ...] = ()
+    listed: frozenset[str] | None = None  # the held-out views, if it names them itself
 
 
 def read(source: Source) -> Splats | None:
@@ -50,7 +51,12 @@ def read(source: Source) -> Splats | None:
 def read_series(source: Source) -> Splats | None:
     """A folder of splat files whose names differ only in their steps."""
     files = [f for f in source.path.glob("[!.]*[0-9]*") if f.suffix.lower() in splats.SUFFIXES]
-    if len({re.sub(r"\d+", "", file.name, count=1) for file in files}) != 1:
+    series: dict[str, list[Path]] = {}
+    for file in sorted(files):
+        series.setdefault(re.sub(r"\d+", "", file.name, count=1), []).append(file)
+    if not (files := series.get("step_.ply") or max(series.values(), key=len, default=[])):
+        return None
+    if len(series) > 1 and len(files) < 2 and "step_.ply" not in series:
         return None
     step, file = max((_step(file, source.path), file) for file in files)
     if step < 100 and "step" not in file.name:  # more likely the parts of a scene, or its rivals
@@ -76,9 +82,9 @@ def _newest(source: Source, run: _Run) -> Splats:
     capture = _capture(source, run)
     if run.frame and capture:
         found = found.moved(run.frame(found, capture))
-    if capture is None:
+    if capture is None and (run.data or is_folder):
         notes.append(f"its photos were not found at {run.data}; --ref names them")
-    held_out = frozenset(filter(None, run.held_out(capture))) if capture else None
+    held_out = frozenset(filter(None, run.held_out(capture))) if capture else run.listed
     cameras = stored_track(capture) if capture else _own_cameras(source)
     return replace(
         found,
@@ -127,10 +133,11 @@ def _recognised(source: Source) -> _Run | None:
 
 def _ours(file: Path) -> _Run | None:
     record = read_record(open_ply(file).header)
-    if not record.capture:
+    if not record.capture and record.held_out is None:
         return None
     sized = record.photos, record.reduce
-    return _Run("fit", [file], record.capture, lambda _: record.held_out or (), lambda _: sized)
+    listed = frozenset(record.held_out or ())
+    return _Run("fit", [file], record.capture, lambda _: listed, lambda _: sized, listed=listed)
 
 
 def _inria(folder: Path) -> _Run:
@@ -223,6 +230,7 @@ def _capture(source: Source, run: _Run) -> Capture | None:
     parts = told.parts[1:] if told.anchor else told.parts
     tails = [Path(*parts[i:]) for i in range(len(parts))]
     places = [Path(run.data)] * Path(run.data).is_absolute()
+    places += [folder.parent / run.data] * bool(run.data and folder.is_file())
     places += [above / tail for tail in tails for above in (folder, *folder.parents[:5])]
     for place in [source.like.path] if isinstance(source.like, Capture) else places:
         is_run = place.exists() and (place.resolve() == folder or _recognised(Source(place)))

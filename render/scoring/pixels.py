@@ -46,10 +46,15 @@ class Pixels:
     """Thread-safe."""
 
     def __init__(self, comparison: Comparison, engine: Engine, options: Options) -> None:
+        is_moved = comparison.at_photos is not comparison
+        if is_moved and (
+            options.mask or (options.color_fit != "none" and not comparison.reference)
+        ):
+            raise PlenoscopeError(
+                "Masks and colour fits need the photos' own cameras. Leave out --path."
+            )
         if options.color_fit != "none" and not comparison.reference:
             raise PlenoscopeError("A colour fit needs a reference. Add --ref REFERENCE.")
-        if options.mask and comparison.at_photos is not comparison:
-            raise PlenoscopeError("The masks are those of the photos. Leave out --mask or --path.")
         self.comparison, self.engine, self.options = comparison, engine, options
         self.masks = Masks(Path(options.mask), comparison) if options.mask else None
         self.fits: dict[int, Fit] = {}  # the global ones, by test

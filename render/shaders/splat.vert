@@ -62,7 +62,8 @@ void main() {
     float sharp = dot(cross(a, b), cross(a, b)); // xx yy - xy², without the cancellation
     float det = sharp + 0.3 * (xx + yy + 0.3);
     float opacity = antialiased == 1 ? head.w * sqrt(sharp / det) : head.w;
-    if (!(opacity >= 1.0 / 255.0) || isinf(det)) {
+    // A draft's order was made for an earlier camera, so some may have passed behind this one.
+    if (!(opacity >= 1.0 / 255.0) || isinf(det) || local.z < 0.009) {
         gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
         return;
     }

@@ -1,5 +1,8 @@
 """The `gl` back end: instanced quads, blended back to front by the hardware in a float target."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+
 import cv2
 import numpy as np
 from vispy import gloo
@@ -15,10 +18,32 @@ _TEXTURE_SIDE = 16384  # texels; room for 16 million Gaussians at SH degree 3
 _ROW_TAG = np.float32(2.0).view(np.uint32)  # VisPy sends only floats; this keeps them normal
 
 
+_MARGIN = 0.5  # of the picture's side, that an order for drafts also covers
+_sorter = ThreadPoolExecutor(1, "plenoscope-sort")
+
+
+class _Order:
+    """Rows from back to front. They go to the GPU once, however many frames use them."""
+
+    def __init__(self, balls: np.ndarray, camera: Camera, margin: float) -> None:
+        self.rows = (front_to_back(balls, camera, margin)[::-1] | _ROW_TAG).view(np.float32)
+        self._camera = camera
+
+    @cached_property
+    def buffer(self) -> gloo.VertexBuffer:
+        return gloo.VertexBuffer(self.rows, divisor=1)
+
+    def suits(self, camera: Camera) -> bool:
+        """Whether the camera has turned by under ten degrees since."""
+        return bool(camera.rotation[2] @ self._camera.rotation[2] > 0.985)
+
+
 class Rasteriser:
     def __init__(self, splats: Splats) -> None:
         count, bands = splats.sh.shape[:2]
-        self._means = splats.means
+        self._balls = np.column_stack([splats.means, splats.scales.max(axis=1, initial=0)])
+        self._order: _Order | None = None  # the newest
+        self._sorting: Future[None] | None = None
         row_bits = (_TEXTURE_SIDE // max(bands, 4)).bit_length() - 1
         rows = max(1, -(-count >> row_bits))
         geometry = np.zeros((rows << row_bits, 4, 4), np.float32)
@@ -38,20 +63,35 @@ class Rasteriser:
         )
 
     def render(self, camera: Camera) -> Frame:
-        rows = (front_to_back(self._means, camera)[::-1] | _ROW_TAG).view(np.float32)
-        rgba, depth = context.run(lambda: self._draw(camera, rows))
+        return self._frame(camera, _Order(self._balls, camera, 0))
+
+    def draft(self, camera: Camera) -> Frame:
+        """In the newest order, while the next is sorted, so that sorting does not set the rate."""
+
+        def sort() -> None:
+            self._order = _Order(self._balls, camera, _MARGIN)
+
+        if not (self._order and self._order.suits(camera)):
+            sort()
+        elif not self._sorting or self._sorting.done():
+            self._sorting = _sorter.submit(sort)
+        assert self._order
+        return self._frame(camera, self._order)
+
+    def _frame(self, camera: Camera, order: _Order) -> Frame:
+        rgba, depth = context.run(lambda: self._draw(camera, order))
         alpha = cv2.extractChannel(rgba, 3)
         depth /= np.maximum(alpha, 1e-10)
         return Frame(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), alpha, depth)
 
-    def _draw(self, camera: Camera, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _draw(self, camera: Camera, order: _Order) -> tuple[np.ndarray, np.ndarray]:
         target = gl.target()
         with target.cleared(camera.size, 2, (gl.GL.GL_ONE, gl.GL.GL_ONE_MINUS_SRC_ALPHA)):
-            if len(rows):
+            if len(order.rows):
                 gl.draw(
                     "splat.vert",
                     "splat.frag",
-                    tagged_row=gloo.VertexBuffer(rows, divisor=1),
+                    tagged_row=order.buffer,
                     rotation=camera.rotation.T,  # GLSL reads matrices column by column
                     eye=camera.position,
                     intrinsics=camera.intrinsics,

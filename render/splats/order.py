@@ -5,10 +5,11 @@ import sys
 import numpy as np
 
 from ...core.camera import Camera
-from ...core.jit import inline, kernel
+from ...core.jit import inline, kernel, u64
 from ...core.parallel import for_spans
 
 NEAR = 0.01  # world units; anything nearer is culled
+_REACH = 3.34  # deviations, at which an opaque Gaussian's alpha falls below 1/255
 SPAN = 1 << 14  # Gaussians a job
 
 
@@ -28,22 +29,37 @@ def sorted_rows(keys: np.ndarray, counts: list[int]) -> np.ndarray:
     return keys[:end].view(np.uint32)[sys.byteorder == "big" :: 2]
 
 
-def front_to_back(means: np.ndarray, camera: Camera) -> np.ndarray:
-    """(M,) uint32 rows of the (N, 3) means that lie in front of the camera."""
-    keys = np.empty(len(means), np.uint64)
-    forward = camera.world_to_camera[2].copy()
+def front_to_back(balls: np.ndarray, camera: Camera, margin: float = 0) -> np.ndarray:
+    """(M,) uint32 rows of those that may touch the picture, widened by this share of each side.
+
+    `balls` is (N, 4) float32: each Gaussian's mean and its longest scale.
+    """
+    keys, size = np.empty(len(balls), np.uint64), np.array(camera.size)
+    focal, centre = camera.intrinsics.reshape(2, 2)
+    # As tangents: the picture's middle, and half its size with the dilation's reach.
+    middle, half = (size / 2 - centre) / focal, ((0.5 + margin) * size + 2) / focal
+    stretch = np.hypot(1, np.abs(middle) + 0.65 * size / focal)  # the most that the Jacobian does
+    view = camera.world_to_camera, np.concatenate([middle, half, _REACH * stretch])
     return sorted_rows(
-        keys, for_spans(len(means), SPAN, lambda a, b: _keys(means, forward, a, b, keys))
+        keys, for_spans(len(balls), SPAN, lambda a, b: _keys(balls, *view, a, b, keys))
     )
 
 
 @kernel
-def _keys(means: np.ndarray, forward: np.ndarray, start: int, stop: int, keys: np.ndarray) -> int:
-    end = start
-    for i in range(start, stop):
-        z = forward[0] * means[i, 0] + forward[1] * means[i, 1] + forward[2] * means[i, 2]
-        z += forward[3]
-        if z >= NEAR:
-            keys[end] = sort_key(z, i)
-            end += 1
-    return end - start
+def _keys(
+    balls: np.ndarray, view: np.ndarray, bounds: np.ndarray, start: int, stop: int, keys: np.ndarray
+) -> int:
+    end, (middle_x, middle_y, half_x, half_y, reach_x, reach_y) = u64(start), bounds
+    (a, b, c, d), (e, f, g, h), (j, k, m, n) = view[0], view[1], view[2]
+    for i in range(u64(start), u64(stop)):
+        x, y, z, scale = balls[i, 0], balls[i, 1], balls[i, 2], balls[i, 3]
+        right, down, depth = (
+            a * x + b * y + c * z + d,
+            e * x + f * y + g * z + h,
+            j * x + k * y + m * z + n,
+        )
+        across = abs(right - middle_x * depth) <= half_x * depth + reach_x * scale
+        upright = abs(down - middle_y * depth) <= half_y * depth + reach_y * scale
+        keys[end] = sort_key(depth, i)
+        end += u64((depth >= NEAR) & across & upright)
+    return int(np.int64(end)) - start

@@ -30,7 +30,6 @@ def blame(
     from ...core.formats import ply
     from ...render import Engine
     from ...render.blame import blame, checked_splats
-    from ...render.export import protect_inputs
     from ...render.scoring import Options, Scorer
     from ..report.blame import mean_psnr, write_blame
 
@@ -40,7 +39,8 @@ def blame(
     scorer = Scorer(comparison, Engine("cpu"), Options(mask, color_fit.lower()))
     own, cleaned, after = checked_splats(scorer, 0, "blame"), out / "cleaned.ply", None
     if hide:
-        protect_inputs(cleaned, [entry.scene for entry in comparison.entries])
+        if cleaned.exists():
+            raise InputError(cleaned, "is there already. Remove it, or choose another --out.")
         if hide >= len(own):
             raise InputError(splats, f"has only {len(own):,} Gaussians. Hide fewer.")
     with progress_bar() as progress:

@@ -62,6 +62,7 @@ def score(
     """Score every view of each test against a reference, and write CSV files and a report."""
     from ...core.errors import PlenoscopeError
     from ...core.files import check_writable
+    from ...core.formats.splats import SUFFIXES
     from ...core.lineup import lineups
     from ...core.metrics import find_metrics
     from ...core.metrics.pooling import Pooling
@@ -75,7 +76,10 @@ def score(
         return
     if not (tests and out):
         raise PlenoscopeError("Give the tests, a study or a stimuli.csv, and --out DIR.")
-    metrics = find_metrics((metric or ("cross-warp" if path else "psnr,ssim")).split(","))
+    drawn = bool(ref and ref.suffix.lower() in SUFFIXES)  # a reference that can follow a path
+    metrics = find_metrics(
+        (metric or ("cross-warp" if path and not drawn else "psnr,ssim")).split(",")
+    )
     poolings = list(dict.fromkeys(map(Pooling.parse, pool.strip(", ").split(","))))
     scenes = [replace(own, path=path) for own in lineups(tests, ref, cameras, central, antialiased)]
     check_writable(out)

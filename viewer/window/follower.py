@@ -37,6 +37,10 @@ class Follower(QObject):
             self._look()
         self._timer.start() if scenes else self._timer.stop()
 
+    def remind(self) -> None:
+        """The last notice was not acted on."""
+        self._known = {}
+
     def close(self) -> None:
         self._timer.stop()
         self._worker.close()

@@ -61,7 +61,7 @@ class _Model(QAbstractTableModel):
         row, splats = self.rows[index.row()], case.edits.original
         return (
             str(row if splats.rows is None else splats.rows[row]),
-            "" if case.shares is None else f"{case.shares[row]:.2%}",
+            f"{case.shares[row]:.2%}" if case.blame and case.shares is not None else "…",
             "" if case.picked is None else f"{case.weights[index.row()]:.1%}",
             f"{splats.opacities[row]:.2f}",
         )[index.column()]
@@ -111,7 +111,6 @@ class GaussianPanel(QWidget):
         model.beginResetModel()
         model.case, model.rows = case, case.listed if case else np.empty(0, int)
         model.endResetModel()
-        self.table.setColumnHidden(1, not case or case.shares is None)
         self.table.setColumnHidden(2, not case or case.picked is None)
         if case and case.picked is not None:
             self.table.selectAll()
@@ -150,16 +149,14 @@ class GaussianPanel(QWidget):
             lines.append(f"{count:,} selected{share}")
         if case.edits:
             lines.append(str(case.edits))
-        where, before = (
-            (workspace.settings.test, workspace.settings.metric),
-            case.before.get(workspace.score_title),
-        )
-        if case.edits and before and workspace.sheet:
-            old, new = (
-                where[1].scale.format(sheet.pooled(*where)[0])
-                for sheet in (before, workspace.sheet)
-            )
-            lines.append(f"{where[1].label} {old} → {new if workspace.is_ranked else '…'}")
+        test, metric, sheet = workspace.settings.test, workspace.settings.metric, workspace.sheet
+        if case.edits and sheet:
+            shown, before = metric.scale.format, case.before
+            old = shown(before[1]) if before and before[0] == (metric, workspace.options) else "…"
+            new = shown(sheet.pooled(test, metric)[0]) if workspace.is_ranked else "…"
+            lines.append(f"{metric.label} {old} → {new}")
+        self.table.setColumnHidden(1, case.shares is None)
+        self.table.viewport().update()
         idle = "Select some, to see or hide them." if len(self._model.rows) else _HINT
         self.summary.setText("\n".join(lines) or idle)
         for button, is_on in zip(

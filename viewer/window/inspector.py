@@ -10,14 +10,15 @@ from PySide6.QtCore import QObject, Signal
 from ...core.edits import Edits
 from ...core.errors import InputError
 from ...core.formats import ply
+from ...core.metrics import Metric
 from ...core.metrics.regions import Box
-from ...core.metrics.sheet import ScoreSheet
 from ...core.splats import Splats
 from ...render.blame import Blame, blame, picked
 from ...render.export import protect_inputs
 from ...render.marks import Marks
+from ...render.scoring import Options
 from .workers import Job, Worker
-from .workspace import Workspace
+from .workspace import Workspace, window_scorer
 
 _RANKED = 5000  # the most that are listed by blame alone
 
@@ -32,7 +33,8 @@ class Case:
 
     name: str
     edits: Edits
-    before: dict[str, ScoreSheet] = field(default_factory=dict)  # unedited, by the scores' title
+    before: tuple[tuple[Metric, Options], float] | None = None  # its mean score, unedited
+    saved: tuple[np.ndarray, ...] = ()  # the steps of hiding that are in a file
     blame: Blame | None = None
     shares: np.ndarray | None = None  # (N,) of the error
     ranked: np.ndarray = field(default_factory=_no_rows)  # the rows with the most blame
@@ -54,9 +56,14 @@ class Inspector(QObject):
         self._workspace = workspace
         self._cases: dict[int, Case] = {}
         self._test = -1
-        self.workers = Worker("blame", self._fail), Worker("pick", workspace.failed.emit)
+        self._blaming: object = None  # what the running job is for
+        self.workers = (
+            Worker("blame", self._fail),
+            *(Worker(name, workspace.failed.emit) for name in ("pick", "before")),
+        )
         workspace.reopened.connect(self._forget)
         workspace.changed.connect(self._follow_test)
+        workspace.background.scores_changed.connect(self._score_unedited)
         workspace.halted.connect(self._halt)
         workspace.holds.append(self._is_in_use)
 
@@ -68,6 +75,12 @@ class Inspector(QObject):
         if not (entry and isinstance(entry.scene, Splats)):
             return None
         return self._cases.setdefault(test, Case(entry.name, Edits(entry.scene)))
+
+    @property
+    def has_unsaved(self) -> bool:
+        return any(
+            own.edits.steps and own.edits.steps is not own.saved for own in self._cases.values()
+        )
 
     @property
     def can_blame(self) -> bool:
@@ -84,6 +97,7 @@ class Inspector(QObject):
             found = blame(scorer, test, workspace.progress_of(job))
             job.post(self._blamed, case, found, found.shares, found.order[:_RANKED])
 
+        self._blaming = workspace.photographer
         self.workers[0].drop()
         self.workers[0].submit(work)
 
@@ -133,13 +147,12 @@ class Inspector(QObject):
             if edits.hidden.all():
                 raise InputError(path, "would hold no Gaussians. Undo some of the hiding.")
             ply.write(path, edits.cleaned())
+            case.saved = edits.steps
 
         return write
 
     def _edit(self, case: Case, edits: Edits) -> None:
         workspace = self._workspace
-        if not case.edits and workspace.sheet and workspace.is_ranked:
-            case.before[workspace.score_title] = workspace.sheet
         for worker in self.workers:
             worker.drop()
         case.edits, case.blame, case.picked, case.selected = edits, None, None, _no_rows()
@@ -147,9 +160,32 @@ class Inspector(QObject):
         workspace.replace_test(f"{case.name} ({edits})" if edits else case.name, edits.splats)
         self._relist()
 
+    def _score_unedited(self) -> None:
+        workspace, case = self._workspace, self.case
+        metric, test = workspace.settings.metric, workspace.settings.test
+        if not (case and case.edits and workspace.comparison and workspace.is_ranked):
+            return
+        key = metric, workspace.options
+        if self.workers[2].is_busy or (case.before and case.before[0] == key):
+            return
+        comparison = workspace.comparison.with_test(test, case.name, case.edits.original)
+
+        def work(job: Job) -> None:
+            scorer = window_scorer(comparison, workspace.engine, key[1])
+            sheet = scorer.new_sheet([metric])
+            for scores in scorer.scores(
+                [metric], range(len(comparison)), [test], job.dropped.is_set
+            ):
+                sheet.record(scores)
+                job.check()
+            job.post(setattr, case, "before", (key, sheet.pooled(test, metric)[0]))
+            job.post(self.changed.emit)
+
+        self.workers[2].submit(work)
+
     def _blamed(self, case: Case, found: Blame, shares: np.ndarray, ranked: np.ndarray) -> None:
         case.blame, case.shares, case.ranked = found, shares, ranked
-        self._relist()
+        self._mark() if len(case.selected) else self._relist()  # a selection stays as it is
 
     def _picked(self, case: Case, rows: np.ndarray, weights: np.ndarray) -> None:
         order = np.argsort(-(weights if case.shares is None else case.shares[rows]), kind="stable")
@@ -174,7 +210,7 @@ class Inspector(QObject):
         self.changed.emit()
 
     def _follow_test(self) -> None:
-        """While blame is shown, it is shared out anew after each change."""
+        """Once blame has been asked for, it is shared out anew after each change."""
         workspace = self._workspace
         if self._test != workspace.settings.test:
             self._test = workspace.settings.test
@@ -183,10 +219,14 @@ class Inspector(QObject):
         case = self.case
         if case and case.blame and case.blame.options != workspace.options:
             case.blame = None
-        if workspace.settings.layer == "blame" and not self.workers[0].is_busy:
-            if not self.can_blame:
+        if workspace.settings.selecting and not case:
+            workspace.change(selecting=False)
+        if not self.can_blame:
+            if workspace.settings.layer == "blame":
                 workspace.change(layer="picture")
-            elif case and not case.blame:
+        elif case and not case.blame:
+            wanted = workspace.settings.layer == "blame" or case.shares is not None
+            if wanted and not (self.workers[0].is_busy and self._blaming is workspace.photographer):
                 self._share_blame()
 
     def _forget(self) -> None:
@@ -196,12 +236,19 @@ class Inspector(QObject):
 
     def _halt(self) -> None:
         if self.workers[0].is_busy:
-            self.workers[0].drop()
-            self._workspace.change(layer="picture")
+            self._give_up()
         self.clear()
 
+    def _give_up(self) -> None:
+        self.workers[0].drop()
+        if case := self.case:
+            case.shares, case.ranked = None, _no_rows()
+            self.clear()
+        if self._workspace.settings.layer == "blame":
+            self._workspace.change(layer="picture")
+
     def _fail(self, message: str) -> None:
-        self._workspace.change(layer="picture")
+        self._give_up()
         self._workspace.background.progressed.emit("", 0, 0)
         self._workspace.failed.emit(message)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from ...render.scout import Place
 from . import actions
@@ -49,7 +49,7 @@ class MainWindow(QMainWindow):
         self._panels_wanted = True
         self._lay_out()
         self.menus: actions.Menus = {
-            "File": actions.file_actions(workspace, self.files, self.close),
+            "File": actions.file_actions(workspace, self.files, self._quit),
             "Compare": actions.compare_actions(workspace),
             "Camera": actions.camera_actions(
                 workspace, self.player, self.canvas, self.sidebar.lens.widen
@@ -70,6 +70,7 @@ class MainWindow(QMainWindow):
         workspace.opened.connect(self._arrange)
         workspace.changed.connect(self._arrange)
         workspace.changed.connect(self._menu_set.refresh)
+        workspace.may_discard = self._may_discard
         self.canvas.boxed.connect(self.inspector.pick)
         self.inspector.changed.connect(self._menu_set.refresh)
         self.inspector.listed.connect(self._show_gaussians)
@@ -134,6 +135,21 @@ class MainWindow(QMainWindow):
     def _save_splats(self) -> None:
         self.files.save_splats(self.inspector.saver())
 
+    def _may_discard(self) -> bool:
+        if not self.inspector.has_unsaved:
+            return True
+        buttons = QMessageBox.StandardButton
+        text = "The Gaussians that you hid have not been saved. Discard that work?"
+        choices = buttons.Discard | buttons.Cancel
+        return (
+            QMessageBox.question(self, "Plenoscope", text, choices, buttons.Cancel)
+            == buttons.Discard
+        )
+
+    def _quit(self) -> None:
+        if self._may_discard():
+            self.close()
+
     def _toggle_panels(self) -> None:
         self._panels_wanted = not self._panels_wanted
         self._arrange()
@@ -151,6 +167,9 @@ class MainWindow(QMainWindow):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and not self._may_discard():
+            event.ignore()
+            return
         self.player.stop()
         self.workspace.close()
         for worker in self._workers:

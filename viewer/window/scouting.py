@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QObject
 
 from ...core.camera import Camera
+from ...core.metrics import Metric
 from ...core.metrics.apart import Terms
 from ...core.progress import Progress
 from ...render.scout import Place, Scout
+from ...render.shots import Photographer
 from .workers import Job, Worker
 from .workspace import Workspace
 
@@ -21,6 +23,7 @@ class Scouting(QObject):
         self.worker = Worker("scout", self._fail)
         self._cameras: Sequence[Camera] = ()
         self._ranked_for: object = None
+        self._is_search = False  # or only the scoring of known places
         workspace.began.connect(self._forget)
         workspace.changed.connect(self._keep_up)
         workspace.halted.connect(self.worker.drop)
@@ -45,23 +48,21 @@ class Scouting(QObject):
         self._cameras = cameras
         self._start(lambda scout, progress, terms: scout.ranked(cameras, progress, terms), False)
 
-    def _subject(self) -> tuple[object, ...]:
-        workspace = self._workspace
-        return workspace.photographer, workspace.settings.test, workspace.settings.metric
+    def _subject(self) -> tuple[Photographer | None, int, Metric | None]:
+        """With no metric where the chosen one has no reference between the views."""
+        workspace, metric = self._workspace, self._workspace.settings.metric
+        comparison = workspace.comparison
+        suits = not metric.needs.reference or (comparison and comparison.has_reference_anywhere)
+        return workspace.photographer, workspace.settings.test, metric if suits else None
 
     def _start(self, find: Callable[[Scout, Progress, Terms], list[Place]], visit: bool) -> None:
-        workspace, self._ranked_for = self._workspace, self._subject()
-        if not workspace.photographer:
+        workspace, self._is_search = self._workspace, visit
+        photographer, test, metric = self._ranked_for = self._subject()
+        if not photographer:
             return
-        scorer, test, metric = (
-            workspace.photographer.scorer,
-            workspace.settings.test,
-            workspace.settings.metric,
-        )
-        suits = scorer.comparison.has_reference_anywhere or not metric.needs.reference
 
         def work(job: Job) -> None:
-            scout = Scout(scorer, test, metric if suits else None)
+            scout = Scout(photographer.scorer, test, metric)
             places = find(scout, workspace.progress_of(job), Terms(dropped=job.dropped.is_set))
             job.post(self._found, places, visit)
 
@@ -77,10 +78,13 @@ class Scouting(QObject):
     def _keep_up(self) -> None:
         """The places are scored again for another test, metric or edit."""
         if self._ranked_for not in (None, self._subject()):
+            searching = self.worker.is_busy and self._is_search
             self.worker.drop()
             self._ranked_for = self._subject() if self._cameras else None
             self._workspace.list_places([])
-            if self._cameras and self.is_possible:
+            if searching and self.is_possible:
+                self.search()
+            elif self._cameras and self.is_possible:
                 self.rank(self._cameras)
 
     def _forget(self) -> None:

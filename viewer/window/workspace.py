@@ -75,6 +75,7 @@ class Workspace(QObject):
         self.marks: Marks | None = None
         self.places: list[Place] = []  # the worst between the views
         self.holds: list[Callable[[], bool]] = []  # while any is true, no checkpoint is followed
+        self.may_discard: Callable[[], bool] = lambda: True  # what the user has done to the scenes
         self._boxed: int | Place | None = None  # the worst view that the user went to
         self._follower = Follower(self._may_follow)
         self._follower.outdated.connect(lambda: self.open(self.sources, following=True))
@@ -143,7 +144,9 @@ class Workspace(QObject):
         return self._boxed if self._boxed is not None else view
 
     def list_places(self, places: list[Place]) -> None:
-        self.places = places
+        self.places, at = places, self._boxed
+        if isinstance(at, Place):
+            self._boxed = next((place for place in places if place.camera is at.camera), at)
         self.background.scores_changed.emit()
 
     def progress_of(self, job: Job) -> Progress:
@@ -154,6 +157,8 @@ class Workspace(QObject):
 
     def open(self, sources: Sources, following: bool = False) -> None:
         """In the background. If that fails, what is open stays open."""
+        if not (following or self.may_discard()):
+            return
         same_reference = sources.reference and sources.reference == self.sources.reference
         keep = same_reference or sources == self.sources
         options = self.options if keep else Options(display=self.options.display)
@@ -185,6 +190,9 @@ class Workspace(QObject):
         navigator: Navigator | None,
         following: bool = False,
     ) -> None:
+        if following and any(hold() for hold in self.holds):  # one began during the loading
+            self._follower.remind()
+            return
         if self.photographer:
             CACHE.clear()
         reloaded, before = sources == self.sources, self.navigator
@@ -282,7 +290,10 @@ class Workspace(QObject):
             settings.test,
             settings.metric,
             view,
-            self.navigator.camera(self.viewport),
+            # A place is shown at the size that its listed score was made at.
+            self._boxed.camera
+            if isinstance(self._boxed, Place)
+            else self.navigator.camera(self.viewport),
             settings.lens,
             settings.layer,
             settings.auto_range,

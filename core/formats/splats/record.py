@@ -27,9 +27,10 @@ def read_record(header: str) -> Record:
 
 def comments(splats: Splats, file: Path) -> list[str]:
     record = Record(rig=splats.rig)
-    if (training := splats.training) and (capture := training.capture):
+    if (training := splats.training) and training.held_out is not None:
+        record.held_out = sorted(training.held_out)
+    if training and (capture := training.capture):
         place = os.path.relpath(capture.path.resolve(), file.parent.resolve())
         record.capture, (record.photos, record.reduce) = Path(place).as_posix(), capture.read_as
-        record.held_out = None if training.held_out is None else sorted(training.held_out)
     said = record.model_dump(exclude_defaults=True)
     return [f"comment plenoscope {json.dumps(said)}"] if said else []  # all ASCII, on one line

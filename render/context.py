@@ -19,6 +19,7 @@ R = TypeVar("R")
 
 GL_RENDERER = 0x1F01
 _SOFTWARE = re.compile("llvmpipe|softpipe|swrast|software|basic render", re.I)
+releases: list[Callable[[], None]] = []  # for `release` to run with the context current
 _thread = ThreadPoolExecutor(1, "plenoscope-gl")
 
 
@@ -90,6 +91,12 @@ def run(job: Callable[[], R]) -> R:
         return job()
 
     return _thread.submit(started_job).result()
+
+
+def release() -> None:
+    """Frees what is kept for scenes that have been closed. It does not wait."""
+    for job in releases:
+        _thread.submit(job)
 
 
 def renderer() -> str | None:

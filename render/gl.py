@@ -36,6 +36,11 @@ def _canvas() -> FakeCanvas:
     return canvas
 
 
+def flush() -> None:
+    """VisPy only queues the deletion of what Python has dropped."""
+    _canvas().flush()
+
+
 def _source(name: str) -> str:
     text = (Path(__file__).parent / "shaders" / name).read_text("utf-8")
     return re.sub(r'^#include "(.+)"$', lambda match: _source(match[1]), text, flags=re.M)

@@ -22,6 +22,9 @@ _DRAFT_SPAN = 3  # a draft skips views, so as to use about this many a side
 _CORNERS = ("top_left", "top_right", "bottom_left", "bottom_right")
 
 
+context.releases += [_TEXTURES.clear, gl.flush]
+
+
 class _Pass(NamedTuple):
     window: tuple[int, int, int, int]
     views: dict[str, Picture]  # by the name of their sampler

@@ -232,7 +232,9 @@ class Photographer:
         camera = self._camera(request)
         assert camera is not None
         if request.draft:
-            return engine.render(scene, camera.scaled(request.draft), lens, draft=True)
+            # Thinned splats would show faults that are not there.
+            rough = is_field or request.layer not in ("heatmap", "difference")
+            return engine.render(scene, camera.scaled(request.draft), lens, draft=rough)
         kept = self._kept.get(entry)
         if not (kept and kept[0].matches(camera) and kept[1] == lens):
             kept = self._kept[entry] = camera, lens, engine.render(scene, camera, lens)

@@ -71,6 +71,8 @@ class Driver:
         return self.canvas.stage.picture(self.canvas.stage.panes()[pane], self.shot)
 
     def on_screen(self, pane=-1):
-        """The picture's pixels, read back from OpenGL."""
+        """The picture's pixels, as they are painted."""
         x, y, width, height = self.place(pane).toRect().getRect()
-        return to_array(self.canvas.surface.grabFramebuffer())[y : y + height, x : x + width]
+        surface = self.canvas.surface
+        is_gl = hasattr(surface, "grabFramebuffer")
+        return to_array(surface.grabFramebuffer() if is_gl else surface.grab().toImage())[y : y + height, x : x + width]

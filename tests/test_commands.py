@@ -1,5 +1,6 @@
 import re
 import shutil
+from pathlib import Path
 
 import av
 import cv2
@@ -240,3 +241,27 @@ def test_start_up_leaves_heavy_libraries_alone():
     assert {"plenoscope.render", "torch", "PySide6", "OpenGL"} & set(
         python(code).stdout.split()
     ) == {"plenoscope.render"}
+
+
+def test_kernels_are_cached_where_the_install_cannot_be_written_to(tmp_path):
+    """A file in the place of each `__pycache__` keeps even root from writing there."""
+    package = tmp_path / "site/plenoscope"
+    shutil.copytree(
+        Path(__file__).parents[1] / "core",
+        package / "core",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    for folder in [package, *filter(Path.is_dir, package.rglob("*"))]:
+        (folder / "__pycache__").touch()
+    (package / "__init__.py").touch()
+    code = """
+import numpy as np
+from plenoscope.core import frame
+frame.Frame(np.ones((1, 1, 3), "f4")).quantised(255)
+print("site" in frame.__file__, len(frame._round.stats.cache_hits))
+"""
+    where = {"PYTHONPATH": str(package.parent), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    assert [python(code, **where).stdout.split() for _ in range(2)] == [
+        ["True", "0"],
+        ["True", "1"],
+    ]

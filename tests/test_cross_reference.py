@@ -103,7 +103,7 @@ def test_a_floater_that_the_photos_look_past_is_hot(capture):
     floater = with_floaters(wall(), [(0.3, -0.1, 0.5)] * 2, 0.02, (0.5, 0.5, 0.5), 1)
     found = shot(floater, capture, BETWEEN).distortion
     x, y = BETWEEN.project(np.array([0.3, -0.1, 0.5]))[:2].astype(int)
-    assert not found[y, x] < 0.25
+    assert not found[y, x] < 0.15
 
 
 def test_neither_the_views_own_photo_nor_a_held_out_one_is_used(capture, tmp_path):

@@ -13,6 +13,7 @@ from plenoscope.core.splats import SH_C0
 from plenoscope.render import Engine
 from plenoscope.render.splats import cuda
 from plenoscope.render.splats.order import front_to_back
+from plenoscope.render.splats.thinning import thinned
 
 CENTRED = Camera(97, 61, 80, 80, 48.5, 30.5)
 OFF_CENTRE = Camera(97, 61, 90, 70, 20.25, 47).looking_at((1, -0.5, 0.5), (0, 0, 4), (0.2, -1, 0))
@@ -139,3 +140,11 @@ def test_a_gl_draft_is_near_the_exact_frame_and_leaves_that_exact():
         draft, exact = engine.render(splats, camera, draft=True), engine.render(splats, camera)
         assert np.array_equal(exact.rgb, Engine("gl").render(splats, camera).rgb)
         assert psnr(draft.rgb, exact.rgb) > (35 if 0 < step < 1 else 100)
+
+
+def test_thinned_splats_look_alike_in_a_draft(data):
+    splats = open_scene(data / "splats/playbot/0_0")
+    camera = Camera.load(data / "splats/playbot/splat-transform-render.camera.json").scaled(0.4)
+    fewer, engine = thinned(splats, 150_000), Engine("cpu")
+    assert len(fewer) == pytest.approx(150_000, rel=0.25)
+    assert psnr(engine.render(fewer, camera).rgb, engine.render(splats, camera).rgb) > 28

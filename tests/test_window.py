@@ -24,6 +24,7 @@ from plenoscope.core import Camera, open_scene
 from plenoscope.core.formats import ply
 from plenoscope.core.image import read_image, write_image
 from plenoscope.render import Engine
+from plenoscope.viewer.window import canvas
 from plenoscope.viewer.window.sources import Sources
 
 pytestmark = pytest.mark.gl
@@ -77,7 +78,10 @@ def test_n_goes_to_the_worst_views_and_boxes_the_damage(fields):
     assert fields.keys("P").request.view == WORST
 
 
-def test_picking_and_flipping_show_the_files_pixels(fields, scenes):
+@pytest.mark.parametrize("has_gpu", [False, True])
+def test_picking_and_flipping_show_the_files_pixels(request, scenes, monkeypatch, has_gpu):
+    monkeypatch.setattr(canvas, "_has_gpu", lambda: has_gpu)
+    fields = request.getfixturevalue("fields")
     fields.keys("H", "Ctrl+0", "Right")
     assert np.array_equal(fields.on_screen(), stored(scenes / "damaged", HOME + 1))
     QTest.keyPress(fields.canvas, Qt.Key.Key_Shift)

@@ -21,7 +21,7 @@ from .ssim import RADIUS, luma_loss
 
 _BEHIND = 1.06  # times a photo's depth, beyond which a point is hidden from it
 _SOLID = 0.5  # the alpha from which a pixel has a depth
-_DEPARTURE = 0.4  # its weight; it also holds the warp's own errors
+_DEPARTURE = 0.25  # its weight; it also holds the warp's own errors
 _POOLED = 13  # pixels across which the departure is averaged
 _LUMA, _LOSS, _DEPTH, _ONE = range(4)
 

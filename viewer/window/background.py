@@ -131,7 +131,7 @@ class Background(QObject):
         if self.sheet.scored.all():
             self.finished.emit()
         if not self._refresh.isActive():
-            self._refresh.start()
+            self._refresh.start(_REFRESH_MS + len(self.sheet.black) // 2)  # each view is repainted
 
     def _fail(self, message: str) -> None:
         self.stop()

@@ -1,11 +1,13 @@
 """The centre of the window: shows the stage, and turns the mouse into movement."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QMouseEvent,
+    QOffscreenSurface,
     QOpenGLContext,
     QPainter,
     QPaintEvent,
@@ -16,6 +18,7 @@ from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
 from ...core.navigation import OrbitNavigator
+from ...render import context
 from ...render.shots import Shot
 from .stage import Stage
 from .workspace import Workspace
@@ -34,13 +37,24 @@ class _GLSurface(QOpenGLWidget):
 
 
 class _PlainSurface(QWidget):
-    """For a display with no OpenGL, where stored views and cpu splats can still be shown."""
+    """Without a GPU. Software OpenGL would compose the whole window anew for any small change."""
 
     paint: Callable[[QPainter], None]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self.paint(painter)
+
+
+@cache
+def _has_gpu() -> bool:
+    own, surface = QOpenGLContext(), QOffscreenSurface()
+    if QApplication.platformName() == "offscreen" or not own.create():
+        return False
+    surface.create()
+    name = own.functions().glGetString(context.GL_RENDERER) if own.makeCurrent(surface) else None
+    own.doneCurrent()
+    return context.is_hardware(name)
 
 
 class Canvas(QWidget):
@@ -50,8 +64,7 @@ class Canvas(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.stage = Stage(self, workspace)
-        has_gl = QApplication.platformName() != "offscreen" and QOpenGLContext().create()
-        self.surface = _GLSurface() if has_gl else _PlainSurface()
+        self.surface = _GLSurface() if _has_gpu() else _PlainSurface()
         self.surface.paint = self.stage.paint
         self.surface.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         layout = QVBoxLayout(self)

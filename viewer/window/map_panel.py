@@ -1,8 +1,10 @@
 """The view map: a grid of views, or cameras from above, coloured by score."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from ...core.navigation import GridNavigator
@@ -11,6 +13,8 @@ from ..style import OUTLINED, UNSCORED, view_colours
 from . import theme
 from .annotations import scale_ticks
 from .workspace import Workspace
+
+_MANY = 400  # views
 
 
 class MapPanel(QWidget):
@@ -92,28 +96,27 @@ class MapPanel(QWidget):
         origin, mark = self._frame(layout)
         centres = origin + mark * layout.centres
         half = mark / 2 - (0.5 if mark > 5 else 0)
-        boxes = [QRectF(x - half, y - half, 2 * half, 2 * half) for x, y in centres.tolist()]
+
+        def box(view: int) -> QRectF:
+            x, y = centres[view].tolist()
+            return QRectF(x - half, y - half, 2 * half, 2 * half)
+
         draw = painter.drawRect if layout.headings is None else painter.drawEllipse
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if layout.headings is not None:
-            painter.setPen(theme.pen("#777777"))
-            painter.drawLines(
-                [
-                    QLineF(*ends)
-                    for ends in np.hstack(
-                        [centres, centres + 1.2 * mark * layout.headings]
-                    ).tolist()
-                ]
-            )
+        painter.setPen(Qt.PenStyle.NoPen if layout.headings is None else theme.pen("#777777"))
+        if len(centres) > _MANY:
+            painter.drawImage(QRectF(self.rect()), self._crowd(centres, half, colours))
         else:
-            painter.setPen(Qt.PenStyle.NoPen)
-        for box, colour in zip(boxes, colours, strict=True):
-            painter.setBrush(QColor(colour))
-            draw(box)
+            if layout.headings is not None:
+                lines = np.hstack([centres, centres + 1.2 * mark * layout.headings])
+                painter.drawLines([QLineF(*ends) for ends in lines.tolist()])
+            for view, colour in enumerate(colours):
+                painter.setBrush(QColor(colour))
+                draw(box(view))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(theme.pen(theme.SURROUND, 1.5))
-        for view in np.flatnonzero(sheet.black) if sheet else ():
-            cross = boxes[view].adjusted(half / 2, half / 2, -half / 2, -half / 2)
+        for view in np.flatnonzero(sheet.black).tolist() if sheet else ():
+            cross = box(view).adjusted(half / 2, half / 2, -half / 2, -half / 2)
             painter.drawLines(
                 [
                     QLineF(cross.topLeft(), cross.bottomRight()),
@@ -124,7 +127,20 @@ class MapPanel(QWidget):
             painter.setPen(theme.pen(colour, 1.5))
             for view in workspace.worst_views()[:OUTLINED]:
                 grown = inset - (2 if layout.headings is not None else 0)
-                draw(boxes[view].adjusted(grown, grown, -grown, -grown))
+                draw(box(view).adjusted(grown, grown, -grown, -grown))
+
+    def _crowd(self, centres: np.ndarray, half: float, colours: list[str]) -> QImage:
+        """All the marks as squares in one picture, since a call for each would stall the window."""
+        ratio = self.devicePixelRatioF()
+        width, height = round(self.width() * ratio), round(self.height() * ratio)
+        pixels = np.zeros((height, width, 4), np.uint8)
+        own = np.frombuffer(bytes.fromhex("".join(f"{c[1:]}ff" for c in colours)), np.uint8)
+        offsets = np.arange(math.ceil(2 * half * ratio))
+        x, y = np.rint((centres - half) * ratio).astype(int).T[..., None] + offsets
+        pixels[y.clip(0, height - 1)[:, :, None], x.clip(0, width - 1)[:, None]] = own.reshape(
+            -1, 1, 1, 4
+        )
+        return QImage(pixels.data, width, height, QImage.Format.Format_RGBA8888).copy()
 
     def _view_at(self, point: QPointF) -> int | None:
         if not self._map:

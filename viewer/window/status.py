@@ -1,6 +1,6 @@
 """The status bar, and the banner that shows errors without blocking the window."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -42,7 +42,11 @@ class StatusBar(QStatusBar):
         workspace.told.connect(lambda text: self.showMessage(text, 5000))
         workspace.failed.connect(self.clearMessage)
         workspace.frames.arrived.connect(self._show_timing)
-        workspace.background.progressed.connect(self._show_progress)
+        # A progress bar paints at once, so news that comes thick and fast is thinned out.
+        self._news: tuple[str, int, int] | None = None
+        self._pause = QTimer(self, singleShot=True, interval=100)
+        self._pause.timeout.connect(self._show_progress)
+        workspace.background.progressed.connect(self._note_progress)
 
     def _show_timing(self) -> None:
         shot, engine = self._workspace.shot, self._workspace.engine
@@ -57,7 +61,16 @@ class StatusBar(QStatusBar):
                 )
             )
 
-    def _show_progress(self, stage: str, done: int, total: int) -> None:
+    def _note_progress(self, stage: str, done: int, total: int) -> None:
+        self._news = stage, done, total
+        if done >= total or not done or not self._pause.isActive():
+            self._show_progress()
+
+    def _show_progress(self) -> None:
+        if not self._news:
+            return
+        (stage, done, total), self._news = self._news, None
+        self._pause.start()
         self.progress.setVisible(done < total)
         left = self._pace.remaining(stage, done, total)
         self.progress.setFormat(

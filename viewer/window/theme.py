@@ -62,9 +62,9 @@ def canvas_for(widget: QWidget) -> QPixmap:
 
 
 def to_qimage(rgb: np.ndarray) -> QImage:
-    """A copy of (H, W, 3) uint8 pixels, in the layout that OpenGL takes without conversion."""
-    image = QImage(rgb.shape[1], rgb.shape[0], QImage.Format.Format_RGBA8888_Premultiplied)
-    cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA, np.asarray(image.bits()).reshape(*rgb.shape[:2], 4))
+    """A copy of (H, W, 3) uint8 pixels, in the layout that Qt paints fastest."""
+    image = QImage(rgb.shape[1], rgb.shape[0], QImage.Format.Format_RGB32)
+    cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA, np.asarray(image.bits()).reshape(*rgb.shape[:2], 4))
     return image
 
 

@@ -19,6 +19,7 @@ from ...core.navigation import GridNavigator, Navigator, navigator_for
 from ...core.progress import Progress
 from ...core.rays import PINHOLE, Lens, disparity_under
 from ...core.splats import Splats
+from ...render import context
 from ...render.engine import Engine
 from ...render.marks import Marks
 from ...render.overlay import Limits
@@ -195,6 +196,7 @@ class Workspace(QObject):
             return
         if self.photographer:
             CACHE.clear()
+            context.release()
         reloaded, before = sources == self.sources, self.navigator
         if reloaded and navigator and before:
             navigator.take_place_of(before)

@@ -10,6 +10,7 @@ from ..frame import Frame
 from ..image import Image
 
 _WIDEST = 1.1  # radians between a view's ray and a photo's, beyond which they show different things
+_CANDIDATES = 100  # the nearest photos, so that a view costs no more in a large capture
 _PROBES = 12  # points along each side of the view
 _SEEN_ONCE = 0.5  # what a probe still counts for, each time that a chosen photo has it
 
@@ -49,18 +50,26 @@ class Album:
         z = np.where(z > 0, z, np.median(z[z > 0]) if z.any() else depth.max() or 1)
         eye = camera.position
         rays = (camera.unproject(x * camera.width, y * camera.height, 1.0) - eye).T * z  # (3, P)
-        local = self._poses[:, :, :3] @ (rays + eye[:, None]) + self._poses[:, :, 3:]  # (C, 3, P)
-        places = local[:, :2] / np.maximum(local[:, 2:], 1e-12) * self._focals + self._centres
+        turned = np.linalg.norm(self._poses[:, 2, :3] - camera.rotation[2], axis=1)
+        gaps = np.linalg.norm(eye - self._eyes, axis=1) / np.median(z)
+        near = np.flatnonzero(allowed & (gaps > 1e-5))
+        near = near[np.argsort((gaps + turned / 2)[near], kind="stable")[:_CANDIDATES]]
+        local = (
+            self._poses[near, :, :3] @ (rays + eye[:, None]) + self._poses[near, :, 3:]
+        )  # (C, 3, P)
+        places = (
+            local[:, :2] / np.maximum(local[:, 2:], 1e-12) * self._focals[near]
+            + self._centres[near]
+        )
         own, theirs = np.linalg.norm(rays, axis=0), np.linalg.norm(local, axis=1) + 1e-12
-        moved = eye - self._eyes
+        moved = eye - self._eyes[near]
         angles = np.arccos(((moved @ rays + own**2) / (own * theirs)).clip(-1, 1))
         sees = ((places > 0) & (places < 1)).all(axis=1) & (angles < _WIDEST)
-        sees &= (allowed & (np.linalg.norm(moved, axis=1) > 1e-5 * np.median(z)))[:, None]
         worth = sees / (angles + 0.3 * np.abs(np.log(own / theirs)) + 0.05)
         need, chosen = np.ones(len(z)), {}
         while len(chosen) < count and worth.any():
             best = int((worth @ need).argmax())
-            chosen[best] = float(worth[best, sees[best]].mean())
+            chosen[int(near[best])] = float(worth[best, sees[best]].mean())
             need[sees[best]] *= _SEEN_ONCE
             worth[best] = 0
         return chosen

@@ -1,32 +1,15 @@
-"""Builds the demo: a still life as a light field, and four imperfect versions of it."""
+"""Keeps the demo's folder: a still life as a light field, and four imperfect versions of it."""
 
 import os
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from ...core.camera import Camera
 from ...core.errors import InputError
 from ...core.files import read_bytes, write_bytes
-from ...core.formats import open_scene, ply
-from ...core.image import Image
-from ...core.light_field import LightField
-from ..context import NoOpenGLError
 from ..engine import Engine
-from .coding import write_coded
-from .field_folder import write_field
-from .fitting.cpu import Learner
-from .fitting.model import Lesson, Model, Rates, Seeds
-from .interpolation import KeyViews
-from .still_life.faults import damage
-from .still_life.studio import Studio, demo_rig
-from .x265 import X265
 
 _VERSION = 2  # raise it when the pictures change, so that older demos are rebuilt
 _MARKER = ".plenoscope-demo.json"
@@ -38,8 +21,6 @@ _TESTS = {  # with their families
     "splats-damaged.ply": "splats",
 }
 _RESULTS = ("views.csv", "pooled.csv", "report.html", "screenshot.png", "study.toml")
-_CRF = 32
-_STEPS = 60  # of the fit
 _STUDY = """\
 # Cut down to two minutes. `plenoscope study new` writes a file that explains every setting.
 title = "Demo study"
@@ -113,35 +94,9 @@ def build_demo(
 def _build(
     folder: Path, engine: Engine, progress: Callable[[str, int, int], None], width: int, side: int
 ) -> None:
-    reference, interpolated, coded, clean, damaged = (folder / n for n in (_REFERENCE, *_TESTS))
-    rig, reach = demo_rig(width), (side - 1) / 2
-    progress("Lighting the scene", 0, 1)
-    studio = Studio(rig)
-    progress("Lighting the scene", 1, 1)
+    from .demo_scenes import make_scenes  # slow to import, and needed once
 
-    threading.Thread(target=_compile_fitting, name="plenoscope-demo", daemon=True).start()
-    cameras = (rig.camera(col - reach, row - reach) for row in range(side) for col in range(side))
-    views = enumerate(partial(studio.photograph, camera) for camera in cameras)
-    write_field(reference, (side, side), rig, views, progress, "Rendering the views")
-    field = open_scene(reference)
-    assert isinstance(field, LightField)
-
-    keys = KeyViews(field, (side - 1) // 2)
-    with suppress(NoOpenGLError):
-        keys.write(keys.warped(keys.field(), engine), interpolated, progress)
-    codec = X265(field, "superfast")
-    write_coded(codec, codec.encode(_CRF, progress), coded, progress)
-
-    splats = keys.splats(keys.field(), _STEPS, 0, "cpu", progress)
-    ply.write(clean, splats)
-    ply.write(damaged, damage(splats, rig, reach))
-
-
-def _compile_fitting() -> None:
-    """After installing, that takes one core for a third of the demo's time, so it starts early."""
-    model = Model.sown(Seeds(np.array([[0.0, 0, 1]]), np.ones((1, 3)), np.ones(1), 0.5))
-    lesson = Lesson(Camera.with_fov(16, 16), Image(np.zeros((16, 16, 3), np.uint8), 255), None)
-    Learner(model).step(lesson, Rates(np.zeros(11, "f4"), np.zeros(16, "f4")))
+    make_scenes([folder / name for name in (_REFERENCE, *_TESTS)], engine, progress, width, side)
 
 
 def _read_marker(folder: Path) -> _Marker | None:

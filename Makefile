@@ -12,9 +12,10 @@ PYTHON ?= $$(for name in python3 python3.14 python3.13 python3.12 python3.11; do
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$name && break; done)
 BIN := .venv/bin
+ON_SCREEN := xvfb-run -a -s '-screen 0 1920x1080x24'
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench install system test-system
+.PHONY: demo test lint bench bench-long install system test-system
 
 demo: install
 	$(BIN)/plenoscope demo
@@ -29,16 +30,15 @@ lint: .venv/.all
 	$(BIN)/lint-imports
 
 bench: .venv/.all | test-system
-	$(BIN)/python benchmarks/ssim.py
-	$(BIN)/python benchmarks/metrics.py
-	$(BIN)/python benchmarks/splats.py
-	$(BIN)/python benchmarks/fitting.py
-	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/window.py
-	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/formats.py
+	$(ON_SCREEN) $(BIN)/python benchmarks/suite.py
+
+bench-long: .venv/.all | test-system
+	fits=$$(mktemp -d) && $(BIN)/python benchmarks/fitting.py $$fits \
+	  && $(BIN)/python benchmarks/debugging.py $$fits && rm -r $$fits
 	$(BIN)/python benchmarks/selection.py
-	$(BIN)/python benchmarks/analysis.py
-	$(BIN)/python benchmarks/coverage.py
-	xvfb-run -a -s '-screen 0 1920x1080x24' $(BIN)/python benchmarks/study.py
+	$(BIN)/python benchmarks/intervals.py
+	$(ON_SCREEN) $(BIN)/python benchmarks/study.py
+	$(ON_SCREEN) $(BIN)/python benchmarks/soak.py
 
 install: .venv/.base
 

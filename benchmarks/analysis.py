@@ -2,15 +2,12 @@
 
 import contextlib
 import io
-import subprocess
-import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import data, median_seconds, row
+from common import command, cost, data, line, median_seconds
 from sureal.pc_subjective_model import ThurstoneMlePairedCompSubjectiveModel as Sureal
 
 from plenoscope.core.stats.fit import fit_scores
@@ -31,11 +28,6 @@ def theirs(counts: np.ndarray) -> np.ndarray:
     return SIGMA * (scores - scores[0])
 
 
-def report(votes: Path, out: Path) -> None:
-    command = sys.executable, "-m", "plenoscope.viewer.cli", "analyse", votes, "--out", out
-    subprocess.run(command, check=True, capture_output=True)
-
-
 def main() -> None:
     path = data("votes/light-field-pairs/votes.csv")
     votes = read_votes([path])
@@ -45,25 +37,20 @@ def main() -> None:
     scenes = [wins[span, span] for span in panel.spans.values()]
     gap = max(np.abs(ours(counts) - theirs(counts)).max() for counts in scenes)
     everyone = np.ones(len(panel.observers), bool)
-    times = {
-        "sureal, from the counts": median_seconds(lambda: list(map(theirs, scenes)), 3),
-        "ours, from the counts": median_seconds(lambda: list(map(ours, scenes)), 21),
-        "ours, from the votes": median_seconds(
-            lambda: Panel(votes, prior=False).score("all", everyone), 9
-        ),
-    }
-    row(f"14 scenes, no prior; {gap:.4f} JOD apart", "ms", "times faster")
-    for name, seconds in times.items():
-        row(f"  {name}", f"{1000 * seconds:.1f}", f"{max(times.values()) / seconds:.0f}")
-
-    row("The whole command: 1,000 resamples, with the prior", "s", "times as long")
+    assert gap < 0.01  # JOD
+    own = cost(lambda: Panel(votes, prior=False).score("all", everyone), 9)
+    line(
+        "Scaling 26,580 pairs from the table of votes",
+        own,
+        "sureal, from counts",
+        median_seconds(lambda: list(map(theirs, scenes)), 1),
+    )
     with tempfile.TemporaryDirectory() as folder:
         table, larger = pd.read_csv(path), Path(folder) / "votes.csv"
         copies = (table.assign(observer=table["observer"] + f"-{i}") for i in range(10))
         pd.concat(copies).to_csv(larger, index=False)
-        seconds = [median_seconds(partial(report, f, Path(folder)), 3) for f in (path, larger)]
-    for name, own in zip(("26,580 votes", "ten times the observers"), seconds, strict=True):
-        row(f"  {name}", f"{own:.1f}", f"{own / seconds[0]:.1f}")
+        small, large = (command("analyse", file, "--out", folder) for file in (path, larger))
+    line("`analyse`, ten times those votes, 1,000 resamples", large, "26,580 votes", small.seconds)
 
 
 if __name__ == "__main__":

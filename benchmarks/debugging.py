@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import data, median_seconds, process, row
+from common import command, data, median_seconds, row
 
 from plenoscope.core import open_scene
 from plenoscope.core.comparison import Comparison
@@ -71,8 +71,7 @@ def heads(fits: Path) -> None:
     for own, other in SCENES, SCENES[::-1]:
         out = fits / f"{own}.safetensors"
         out.unlink(missing_ok=True)
-        command = "-m", "plenoscope.viewer.cli", "train-crossscore", fits / f"{own}.checkpoints"
-        seconds, _ = process(*command, "--out", out)
+        seconds, _ = command("train-crossscore", fits / f"{own}.checkpoints", "--out", out)
 
         def stacked(scene: str, name: str) -> np.ndarray:
             files = (

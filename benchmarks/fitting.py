@@ -9,13 +9,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import data, median_seconds, process, row
+from common import command, data, median_seconds, row
 
 from plenoscope.core.comparison import Comparison
 from plenoscope.core.masks import Masks
 from plenoscope.render import Engine
 
-COMMAND = "-m", "plenoscope.viewer.cli"
 ENGINE = Engine("cpu")
 
 
@@ -42,7 +41,7 @@ def main(out: Path) -> None:
     for name in ("plush-dog", "fox"):
         result = out / f"{name}.ply"
         arguments = "fit", data(f"captures/{name}"), "--reduce", 2, "--out", result
-        seconds, _ = process(*COMMAND, *arguments)
+        seconds, _ = command(*arguments)
         pair = Comparison.open([result])
         report(
             f"fit, {name} at half size",
@@ -52,7 +51,7 @@ def main(out: Path) -> None:
             np.flatnonzero(pair.split(0) == "held-out"),
         )
     field = data("light-fields/lego-knights")
-    seconds, _ = process(*COMMAND, "degrade", "splats", field, "--step", 4, "--out", out)
+    seconds, _ = command("degrade", "splats", field, "--step", 4, "--out", out)
     pair = Comparison.open([out / "lego-knights/splats-step4"], field)
     left_out = np.flatnonzero((np.indices((17, 17)) % 4).any(axis=0))
     report("degrade splats --step 4, lego-knights", 1000, seconds, pair, left_out)

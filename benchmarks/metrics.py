@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import data, median_seconds, process, row
+from common import Cost, command, cost, data, line, median_seconds, process
 
 from plenoscope.core import open_scene
 from plenoscope.core.color import to_ycbcr
@@ -44,10 +44,10 @@ def kernels(a: Image, b: Image) -> None:
     import pyiqa
     import torch
 
-    def ours(*names: str, mapped: bool = False) -> None:
+    def ours(*names: str) -> None:
         for name in names:
             score = METRICS[name](a, b)
-            assert not mapped or score.distortion is not None
+            assert score.distortion is not None
 
     tensors = [torch.from_numpy(p.to_float()).permute(2, 0, 1)[None].contiguous() for p in (b, a)]
     peers: dict[tuple[str, ...], tuple[str, Callable[[], object]]] = {
@@ -59,37 +59,35 @@ def kernels(a: Image, b: Image) -> None:
     }
     plain = partial(plain_metrics.immersive, to_ycbcr(a), to_ycbcr(b), a.peak)
     peers["iv-psnr", "iv-ssim"] = "NumPy", plain
-    row("One pair at {}x{}".format(*a.size), "ms", "with maps", "peer's ms", "times faster")
     for names, (peer, job) in peers.items():
-        own, mapped = (median_seconds(partial(ours, *names, mapped=m), 15) for m in (False, True))
-        theirs = median_seconds(job, 3)
-        times = (f"{1000 * seconds:.1f}" for seconds in (own, mapped, theirs))
-        row(f"  {' with '.join(names)}, against {peer}", *times, f"{theirs / own:.1f}")
+        title = " with ".join(f"`{name}`" for name in names) + ", with the map, 1920x1080"
+        line(title, cost(partial(ours, *names), 15), peer, median_seconds(job, 1))
 
 
 def commands(folder: Path) -> None:
-    def score(test: str, reference: str, metrics: str) -> tuple[float, float]:
+    def score(test: str, reference: str, metrics: str) -> Cost:
         options = f"--ref={folder / reference}", f"--metric={metrics}", f"--out={folder / 'out'}"
-        return process("-m", "plenoscope.viewer.cli", "score", folder / test, *options)
+        return command("score", folder / test, *options)
 
-    def compare(title: str, peer: tuple[float, float], *arguments: str) -> None:
-        for name, (seconds, memory) in {
-            f"{title}: peer": peer,
-            "  score": score(*arguments),
-            "  score again": score(*arguments),
-        }.items():
-            row(name, f"{seconds:.2f}", f"{memory:.2f}", f"{peer[0] / seconds:.1f}")
-
-    score("large-test.png", "large.png", "psnr,ssim,ms-ssim")  # compiles the kernels
-    row("Whole commands", "s", "peak GB", "times faster")
-    # The loop takes minutes, so it is timed on 1 view and on 15, and carried on to 169.
-    (one, _), (more, memory) = (
-        process("-c", PYIQA_LOOP, folder / "test", folder / "reference", n) for n in (1, 15)
+    # The loop takes minutes, so it is timed on 1 view and on 8, and carried on to 169.
+    one, more = (
+        process("-c", PYIQA_LOOP, folder / "test", folder / "reference", n) for n in (1, 8)
     )
-    peer = one + 12 * (more - one), memory
-    compare("13x13x625x434, PSNR, SSIM, MS-SSIM", peer, "test", "reference", "psnr,ssim,ms-ssim")
+    theirs, arguments = (
+        one.seconds + 24 * (more.seconds - one.seconds),
+        ("test", "reference", "psnr,ssim,ms-ssim"),
+    )
+    line(
+        "`score`, PSNR, SSIM and MS-SSIM, 13x13x625x434", score(*arguments), "a pyiqa loop", theirs
+    )
+    line("The same again, from the cache", score(*arguments), "a pyiqa loop", theirs)
     peer = process("-c", THEIR_LPIPS, folder / "large.png", folder / "large-test.png")
-    compare("LPIPS at 1920x1080", peer, "large-test.png", "large.png", "lpips")
+    line(
+        "`score`, LPIPS, one 1920x1080 pair",
+        score("large-test.png", "large.png", "lpips"),
+        f"`lpips`, in {peer.memory:.1f} GB",
+        peer.seconds,
+    )
 
 
 def main() -> None:

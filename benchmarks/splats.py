@@ -8,15 +8,18 @@ import os
 import subprocess
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import data, median_seconds, row
+from common import cost, data, line
+from inputs import many_gaussians
 
 from plenoscope.core import Camera, open_scene
 from plenoscope.core.image import read_image
-from plenoscope.render import Engine, context
+from plenoscope.core.orbit import Orbit
+from plenoscope.render import Engine
 from plenoscope.render.splats import cuda
 
 PEER = os.environ.get("SPLAT_TRANSFORM", "splat-transform")
@@ -47,14 +50,32 @@ def main() -> None:
         picture = read_image(min(Path(folder).glob("peer*.webp"))).to_float()
         splats = open_scene(scene)
     camera = Camera.load(data("splats/playbot/splat-transform-render.camera.json"))
-    row(f"playbot, 1280x720; {context.renderer()}", "ms a frame", "times faster", "dB from peer")
-    row("  splat-transform (with writing WebP)", f"{1000 * theirs:.0f}", "1.0")
+    usual = {}
     for backend in backends:
         draw = partial(Engine(backend).render, splats, camera)
-        seconds = median_seconds(draw, 15)
-        error = np.mean((draw().rgb.clip(0, 1) - picture) ** 2)
-        cells = f"{1000 * seconds:.0f}", f"{theirs / seconds:.1f}", f"{-10 * np.log10(error):.1f}"
-        row(f"  {backend}", *cells)
+        assert np.mean((draw().rgb.clip(0, 1) - picture) ** 2) < 10**-4.5  # the same picture
+        usual[backend] = cost(draw, 5 if backend == "gl" else 21)
+        line(
+            f"`Engine.render`, playbot at 1280x720, `{backend}`",
+            usual[backend],
+            "splat-transform",
+            theirs,
+        )
+    engine, orbit = Engine(), Orbit.among([camera], camera, splats)
+    blurry = replace(splats, scales=splats.scales * 30, opacities=splats.opacities * 0.1)
+    for name, (scene, own) in {
+        "from close up": (splats, orbit.zoomed(4).camera),
+        "from inside": (splats, orbit.zoomed(100).camera),
+        "every Gaussian 30 times as large, and faint": (blurry, camera),
+        "at 3840x2160": (splats, camera.scaled(3)),
+        "6 million tiny Gaussians": (many_gaussians(6_000_000), camera),
+    }.items():
+        line(
+            f"The same, {name}",
+            cost(partial(engine.render, scene, own), 5),
+            "playbot",
+            usual[engine.backend].seconds,
+        )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from functools import partial
 
 import cv2
 import numpy as np
-from common import median_seconds, row
+from common import cost, line, median_seconds
 from skimage.metrics import structural_similarity
 
 from plenoscope.core.image import Image
@@ -35,16 +35,19 @@ def scikit_image(a: np.ndarray, b: np.ndarray) -> float:
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    row("SSIM map", "ms", "times ours", "SSIM")
-    for width, height in ((1920, 1080), (625, 434), (3840, 2160)):
+    for width, height in ((625, 434), (1920, 1080), (3840, 2160)):
         a = cv2.resize(rng.integers(0, 256, (135, 240, 3), np.uint8), (width, height))
         b = np.clip(a + rng.normal(0, 6, a.shape), 0, 255).astype(np.uint8)
-        base = None
-        for job, repeats in ((ours, 41), (opencv, 21), (scikit_image, 5)):
-            seconds = median_seconds(partial(job, a, b), repeats)
-            base = base or seconds
-            cells = f"{1000 * seconds:.1f}", f"{seconds / base:.1f}", f"{job(a, b):.4f}"
-            row(f"  {width}x{height}, {job.__name__}", *cells)
+        own = cost(partial(ours, a, b), 41)
+        peers = [("OpenCV", opencv, 21), ("scikit-image", scikit_image, 5)]
+        for name, job, repeats in peers[: 1 + (width == 1920)]:
+            assert abs(job(a, b) - ours(a, b)) < 1e-3
+            line(
+                f"SSIM map, {width}x{height}",
+                own,
+                name,
+                median_seconds(partial(job, a, b), repeats),
+            )
 
 
 if __name__ == "__main__":

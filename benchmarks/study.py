@@ -32,7 +32,7 @@ from studies import save_study
 KINDS = {"png": "light field", "ppm": "light field", "s.ply": "splats"}
 
 
-def make_study(folder: Path, each: int) -> StudyFile:
+def make_study(folder: Path, each: int, scenes: int = 4) -> StudyFile:
     for view, picture in enumerate(open_scene(data("light-fields/shop")).pictures):
         samples = cv2.resize(picture.image(False).samples, (625, 434), interpolation=cv2.INTER_AREA)
         ten = Frame(Image(samples, 255)).quantised(1023)
@@ -43,10 +43,10 @@ def make_study(folder: Path, each: int) -> StudyFile:
     ply.write(folder / "s.ply", random_splats(20_000))
     paths = [list(KINDS)[i % 3] for i in range(each)]
     stimuli = [{"name": f"v{i}", "path": p, "family": KINDS[p]} for i, p in enumerate(paths)]
-    scenes = [{"name": f"s{i}", "reference": "reference", "stimulus": stimuli} for i in range(4)]
+    cast = [{"name": f"s{i}", "reference": "reference", "stimulus": stimuli} for i in range(scenes)]
     plan = {"training": 0, "opening": 0, "sitting_minutes": 99, "break_minutes": 99}
     settings = {"method": "dscs", "modes": ["passive", "interactive"], "plan": plan}
-    return save_study(folder, scenes, {}, timing={"whole_path": False}, **settings)
+    return save_study(folder, cast, {}, timing={"whole_path": False}, **settings)
 
 
 def resident() -> float:

@@ -1,11 +1,10 @@
-"""The real window at 1280x720: first picture, frame rate while dragging, and stalls while scoring.
+"""The real window at 1280x720: first picture, dragging, its actions, and stalls during its jobs.
 
 It needs a display; `make bench` gives it a virtual one.
 """
 
-import gc
+import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,14 +13,20 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import data, row
+import psutil
+from common import Cost, data, line, process, watching
+from inputs import write_capture, write_field
 from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication
 
+from plenoscope.core import open_scene
+from plenoscope.core.formats import ply
+from plenoscope.core.metrics import METRICS
 from plenoscope.render import Engine
-from plenoscope.render.scoring import Scorer
-from plenoscope.viewer.window import app
+from plenoscope.viewer.cli import tune_process
+from plenoscope.viewer.window import app, theme
 from plenoscope.viewer.window.main_window import MainWindow
 from plenoscope.viewer.window.sources import Sources
 from plenoscope.viewer.window.workspace import Settings
@@ -41,14 +46,45 @@ main(["view", *sys.argv[1:]])
 """
 
 
-def first_picture(sources: Sources) -> float:
+BARE_WINDOW = """
+import os
+from PySide6.QtWidgets import QApplication
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+app, window = QApplication([]), QOpenGLWidget()
+window.frameSwapped.connect(lambda: os._exit(0))
+window.show()
+app.exec()
+"""
+
+
+class Bare(QOpenGLWidget):
+    """Uploads and shows one picture after another, and does nothing else."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pixels, self.frames = np.full((640, 960, 3), 99, np.uint8), 0
+        self.frameSwapped.connect(self.update)
+        self.resize(1280, 720)
+
+    def paintGL(self) -> None:
+        self.frames += 1
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(self.rect(), theme.to_qimage(self.pixels))
+
+
+def bare_frame() -> float:
+    (window := Bare()).show()
+    spin(lambda: window.frames > 20, 20)
+    started, before = time.perf_counter(), window.frames
+    spin(lambda: window.frames > 200, 20)
+    window.close()
+    return (time.perf_counter() - started) / (window.frames - before)
+
+
+def first_picture(sources: Sources) -> Cost:
     arguments = [*sources.tests, *(("--ref", sources.reference) if sources.reference else ())]
-    times = []
-    for _ in range(6):
-        started = time.perf_counter()
-        subprocess.run([sys.executable, "-c", FIRST_PICTURE, *arguments], check=True)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times[1:])
+    return sorted(process("-c", FIRST_PICTURE, *arguments) for _ in range(3))[1]
 
 
 def spin(tick: Callable[[], bool], interval_ms: int) -> None:
@@ -61,20 +97,31 @@ def spin(tick: Callable[[], bool], interval_ms: int) -> None:
 
 
 def longest_stall(window: MainWindow) -> float:
-    """The longest gap in a 2 ms timer, from the first picture until all is scored."""
+    """The longest gap in a 2 ms timer, from the first picture until all is done."""
     ticks = []
 
     def tick() -> bool:
         if window.workspace.shot:
             ticks.append(time.perf_counter())
-        return len(ticks) > 500 and not window.is_busy
+        return len(ticks) > 50 and not window.is_busy
 
     spin(tick, 2)
     return float(np.diff(ticks).max())
 
 
-def drag(window: MainWindow, seconds: float = 5) -> tuple[float, float]:
-    """New pictures painted a second, and their mean share of the full resolution."""
+def until_exact(window: MainWindow, action: Callable[[], object]) -> float:
+    """From an action until its exact picture has been painted."""
+    before, started = window.workspace.shot, time.perf_counter()
+    action()
+    spin(
+        lambda: (shot := window.workspace.shot) is not before and shot and not shot.request.draft, 2
+    )
+    window.canvas.surface.repaint()
+    return time.perf_counter() - started
+
+
+def drag(window: MainWindow, seconds: float = 4) -> tuple[float, float]:
+    """Seconds for each new picture painted, and their mean share of the full resolution."""
     canvas, left, painted = window.canvas, Qt.MouseButton.LeftButton, {}
 
     def send(kind: QEvent.Type, t: float) -> None:
@@ -90,40 +137,76 @@ def drag(window: MainWindow, seconds: float = 5) -> tuple[float, float]:
         send(QEvent.Type.MouseMove, elapsed := time.perf_counter() - started)
         return elapsed > seconds
 
-    canvas.surface.frameSwapped.connect(count)
+    canvas.surface.paint = lambda painter: (canvas.stage.paint(painter), count())
     started = time.perf_counter()
     send(QEvent.Type.MouseButtonPress, 0)
     spin(move, 8)
-    return len(painted) / seconds, statistics.mean(painted.values())
+    canvas.surface.paint = canvas.stage.paint
+    return seconds / max(len(painted), 1), statistics.mean(painted.values() or [0])
 
 
 def degraded_copy(field: Path, out: Path) -> Path:
+    out.mkdir()
     for view in field.glob("*.jpg"):
         cv2.imwrite(str(out / view.name), cv2.imread(str(view)), [cv2.IMWRITE_JPEG_QUALITY, 30])
     return out
 
 
+def measure(name: str, sources: Sources, bare_start: float, bare: float) -> None:
+    line(f"Window, {name}: first picture", first_picture(sources), "a bare GL window", bare_start)
+    window = app.open_window(Sources(), None, Engine(), Settings(layer="heatmap"))
+    workspace, times = window.workspace, {}
+    window.resize(1280, 720)
+    spin(lambda: window.windowHandle().isExposed(), 50)
+    with watching(psutil.Process()) as peak:
+        times["open"] = until_exact(window, lambda: workspace.open(sources))
+        stall = longest_stall(window)
+        frame, share = drag(window)
+        times[f"drag, at {share:.0%} resolution"] = frame
+        times["exact frame after stopping"] = until_exact(window, workspace.navigated)
+        if len(sources.tests) > 1:
+            steps = {
+                "next worst view": workspace.next_worst,
+                "switch test": lambda: workspace.change(test=1),
+                "switch metric": lambda: workspace.change(metric=METRICS["psnr"]),
+            }
+            times |= {step: until_exact(window, action) for step, action in steps.items()}
+            stall = max(stall, longest_stall(window))
+    for job in (
+        lambda: workspace.change(layer="blame"),
+        window.scouting.search,
+    ) * window.inspector.can_blame:
+        job()
+        stall = max(stall, longest_stall(window))
+    window.close()
+    for step, seconds in times.items():
+        line(f"… {step}", Cost(seconds, peak[0]), "a bare window's frame", bare)
+    line("… longest stall during its jobs", Cost(stall), "the limit", 0.05)
+
+
 def main() -> None:
-    gc.set_threshold(50_000, 10, 100)  # as the command does
+    tune_process()
     app.start_qt()
     shop, dog = data("light-fields/shop"), data("splats/plush-dog/point_cloud_29999_clean.ply")
-    row("Window, 1280x720", "first, s", "stall, ms", "frames/s", "resolution")
-    with tempfile.TemporaryDirectory() as folder:
+    baselines = min(process("-c", BARE_WINDOW) for _ in range(3)).seconds, bare_frame()
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["XDG_CACHE_HOME"], folder = name, Path(name)
+        ply.write(playbot := folder / "playbot.ply", open_scene(data("splats/playbot/0_0")))
         cases = {
-            "shop (13x13, 960x640)": Sources((shop,)),
-            "shop against a copy, heatmap on": Sources((degraded_copy(shop, Path(folder)),), shop),
-            "lego-knights (17x17, 256x256)": Sources((data("light-fields/lego-knights"),)),
-            "plush dog against its photos": Sources((dog,), data("captures/plush-dog")),
+            "shop, heatmap on": lambda: Sources((degraded_copy(shop, folder / "shop"), shop), shop),
+            "31x31x512x512, heatmap on": lambda: Sources(
+                (write_field(folder / "dim", (31, 31), (512, 512), level=0.9), folder / "ref"),
+                write_field(folder / "ref", (31, 31), (512, 512)),
+            ),
+            "playbot": lambda: Sources((playbot,)),
+            "the dog against 84 photos": lambda: Sources((dog,), data("captures/plush-dog")),
+            "the dog against 2,000": lambda: Sources(
+                (dog,), write_capture(folder / "photos", 2000)
+            ),
         }
-        cases |= {path: Sources((Path(path),)) for path in sys.argv[1:]}
-        for name, sources in cases.items():
-            first, engine = first_picture(sources), Engine()
-            scorer = Scorer(sources.open(), engine)
-            window = app.open_window(sources, scorer, engine, Settings(layer="heatmap"))
-            window.resize(1280, 720)
-            stall, (rate, share) = longest_stall(window), drag(window)
-            window.close()
-            row(f"  {name}", f"{first:.2f}", f"{1000 * stall:.0f}", f"{rate:.0f}", f"{share:.0%}")
+        for title, make in cases.items():
+            if all(word in title for word in sys.argv[1:]):
+                measure(title, make(), *baselines)
 
 
 if __name__ == "__main__":

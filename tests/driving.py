@@ -75,4 +75,6 @@ class Driver:
         x, y, width, height = self.place(pane).toRect().getRect()
         surface = self.canvas.surface
         is_gl = hasattr(surface, "grabFramebuffer")
-        return to_array(surface.grabFramebuffer() if is_gl else surface.grab().toImage())[y : y + height, x : x + width]
+        return to_array(surface.grabFramebuffer() if is_gl else surface.grab().toImage())[
+            y : y + height, x : x + width
+        ]

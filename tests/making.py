@@ -138,11 +138,11 @@ def floaters_around(splats, count, seed=0):
 
 
 def unseen_floater(splats, cameras):
-    """The splats with a floater between two of the cameras, and its place."""
+    """The splats with a floater between two of the cameras."""
     for a, b in zip(cameras[len(cameras) // 2 :], cameras[len(cameras) // 2 + 1 :], strict=False):
         place = 0.45 * (a.position + b.position) + 0.1 * splats.bounds[0]
         seen = np.array([camera.project(place) / (*camera.size, 1) for camera in cameras])
         if ((np.abs(seen[:, :2] - 0.5).max(axis=1) > 0.9) | (seen[:, 2] < 0)).all():
             break
     size = 0.004 * np.linalg.norm(place - splats.bounds[0])
-    return with_floaters(splats, [place], size, (0.2, 0.9, 0.3)), place
+    return with_floaters(splats, [place], size, (0.2, 0.9, 0.3))

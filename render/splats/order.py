@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.camera import Camera
 from ...core.jit import inline, kernel, u64
-from ...core.parallel import for_spans
+from ...core.parallel import CORES, for_each, for_spans
 
 NEAR = 0.01  # world units; anything nearer is culled
 _REACH = 3.34  # deviations, at which an opaque Gaussian's alpha falls below 1/255
@@ -25,8 +25,17 @@ def sorted_rows(keys: np.ndarray, counts: list[int]) -> np.ndarray:
     for span, count in enumerate(counts):
         keys[end : end + count] = keys[span * SPAN : span * SPAN + count]
         end += count
-    keys[:end].sort()
+    _sort(keys[:end], CORES)
     return keys[:end].view(np.uint32)[sys.byteorder == "big" :: 2]
+
+
+def _sort(keys: np.ndarray, cores: int) -> None:
+    """NumPy splits at the median in a fraction of the time that it takes to sort."""
+    if cores < 2 or len(keys) < 4 * SPAN:
+        keys.sort()
+        return
+    keys.partition(middle := len(keys) // 2)
+    for_each(2, lambda half: _sort((keys[:middle], keys[middle:])[half], cores // 2))
 
 
 def front_to_back(balls: np.ndarray, camera: Camera, margin: float = 0) -> np.ndarray:

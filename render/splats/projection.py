@@ -98,7 +98,7 @@ def project(
         if antialiased:
             opacity *= math.sqrt(sharp / det)
         log_opacity = np.log2(f32(opacity))
-        reach = (log_opacity - _LOG2_MIN_ALPHA) / HALF_LOG2_E
+        reach = (log_opacity - _LOG2_MIN_ALPHA) * (1 / HALF_LOG2_E)
         if not (reach > 0 and det < math.inf):
             continue
         half_x, half_y = np.sqrt(f32(reach * xx)), np.sqrt(f32(reach * yy))
@@ -109,8 +109,9 @@ def project(
         boxes[end, 0], boxes[end, 1] = np.int32(x0), np.int32(x1)
         boxes[end, 2], boxes[end, 3] = np.int32(y0), np.int32(y1)
         ellipses[end, X], ellipses[end, Y], ellipses[end, DEPTH] = x, y, z
-        ellipses[end, ACROSS] = -HALF_LOG2_E * yy / det
-        ellipses[end, SKEW], ellipses[end, DOWN] = xy * (1 / yy), -HALF_LOG2_E * (1 / yy)
+        both = 1 / (det * yy)  # one division serves for two
+        ellipses[end, ACROSS] = -HALF_LOG2_E * yy * yy * both
+        ellipses[end, SKEW], ellipses[end, DOWN] = xy * det * both, -HALF_LOG2_E * det * both
         ellipses[end, LOG_OPACITY] = log_opacity
         red, green, blue = colour(sh, i, f32(mx - eye[0]), f32(my - eye[1]), f32(mz - eye[2]))
         ellipses[end, RED], ellipses[end, GREEN], ellipses[end, BLUE] = red, green, blue

@@ -28,7 +28,7 @@ from .projection import (
 )
 
 TILE_HEIGHT = 16
-TILE_WIDTH = 32
+TILE_WIDTH = 64
 MAX_ALPHA = 0.999
 _BATCH = 8192
 _MIN_TRANSMITTANCE = 1e-4
@@ -106,7 +106,7 @@ def walk(
                 y0, y1 = max(boxes[entry, 2] - top, 0), min(boxes[entry, 3] - top + 1, TILE_HEIGHT)
                 visit(own, (x0, x1, y0, y1), _within(batch, k, left, top), sums, entry)
                 work += (y1 - y0) * ((x1 - x0 + WIDTH - 1) // WIDTH)
-                if work > 256:
+                if work > 512:
                     work, unfinished[tile] = 0, _has_open_pixel(own)
                     if not unfinished[tile]:
                         break

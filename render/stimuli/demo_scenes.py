@@ -2,8 +2,8 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def make_scenes(
     reference, interpolated, coded, clean, damaged = paths
     rig, reach = demo_rig(width), (side - 1) / 2
     # After installing, compiling is a third of the work, and one process does it on one core.
-    with subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL):
+    with _compiling():
         progress("Lighting the scene", 0, 1)
         studio = Studio(rig)
         progress("Lighting the scene", 1, 1)
@@ -56,6 +56,17 @@ def make_scenes(
     splats = keys.splats(keys.field(), _STEPS, 0, "cpu", progress)
     ply.write(clean, splats)
     ply.write(damaged, damage(splats, rig, reach))
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    helper = subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL)
+    try:
+        yield
+        helper.wait()
+    finally:
+        helper.kill()
+        helper.wait()
 
 
 def _compile() -> None:

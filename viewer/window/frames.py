@@ -11,7 +11,8 @@ from ...render.shots import Photographer, Request, Shot
 from .workers import Job, Worker
 
 _REST_MS = 120
-_DRAFT_SECONDS = 0.022  # the time that a draft's resolution is adjusted towards
+# The times that a draft's resolution is adjusted towards. Splats gain less from fewer pixels.
+_FIELD_SECONDS, _SPLAT_SECONDS = 0.012, 0.025
 _LEAST_SHARE = 0.3
 _LEAST_SIDE = 96  # pixels
 
@@ -94,7 +95,9 @@ class Frames(QObject):
     def _show(self, serial: int, shot: Shot) -> None:
         if share := shot.request.draft:
             # Gently, since one slow frame is more often a decode than a trend.
-            change = min(max((_DRAFT_SECONDS / shot.seconds) ** 0.25, 0.9), 1.05)
+            is_field = self._wanted and self._wanted[0].scorer.comparison.field is not None
+            aim = _FIELD_SECONDS if is_field else _SPLAT_SECONDS
+            change = min(max((aim / shot.seconds) ** 0.25, 0.9), 1.05)
             self._share = min(max(share * change, _LEAST_SHARE), 1)
         elif serial == self._serial:
             if shot.is_pending and self._wanted and not self._measuring:

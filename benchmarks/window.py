@@ -34,18 +34,19 @@ from plenoscope.viewer.window.workspace import Settings
 # The command itself, leaving as soon as it has painted a picture.
 FIRST_PICTURE = """
 import os, sys
-from plenoscope.viewer.cli import main
-from plenoscope.viewer.window.stage import Stage
-paint = Stage.paint
-def paint_and_leave(stage, painter):
-    paint(stage, painter)
-    if stage._workspace.shot:
-        os._exit(0)
-Stage.paint = paint_and_leave
+from plenoscope.viewer.cli import main, view
+def start_windows(*arguments, start=view.start_windows):
+    app = start(*arguments)
+    from plenoscope.viewer.window.stage import Stage
+    def paint_and_leave(stage, painter, paint=Stage.paint):
+        paint(stage, painter)
+        if stage._workspace.shot:
+            os._exit(0)
+    Stage.paint = paint_and_leave
+    return app
+view.start_windows = start_windows
 main(["view", *sys.argv[1:]])
 """
-
-
 BARE_WINDOW = """
 import os
 from PySide6.QtWidgets import QApplication
@@ -161,8 +162,11 @@ def measure(name: str, sources: Sources, bare_start: float, bare: float) -> None
     with watching(psutil.Process()) as peak:
         times["open"] = until_exact(window, lambda: workspace.open(sources))
         stall = longest_stall(window)
-        frame, share = drag(window)
-        times[f"drag, at {share:.0%} resolution"] = frame
+        for title in ("drag", "drag again")[
+            : 1 + bool(workspace.field)
+        ]:  # its views are loaded then
+            frame, share = drag(window)
+            times[f"{title}, at {share:.0%} resolution"] = frame
         times["exact frame after stopping"] = until_exact(window, workspace.navigated)
         if len(sources.tests) > 1:
             steps = {

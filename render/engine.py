@@ -2,10 +2,13 @@
 
 import importlib
 import threading
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from ..core.camera import Camera
 from ..core.errors import InputError, PlenoscopeError
@@ -83,3 +86,19 @@ class Engine:
                     thinned(splats, _DRAFT_GAUSSIANS) if is_thinned else splats
                 )
             return own[backend]
+
+
+@contextmanager
+def warming_up(backend: str) -> Iterator[None]:
+    """Meanwhile a thread starts Numba and OpenGL, so that the first frame need not."""
+
+    def start() -> None:
+        Frame(np.zeros((1, 1, 3), np.float32)).quantised(255)
+        if context.open_context and backend != "cuda":  # whose libraries must load before Mesa
+            context.renderer()
+
+    (thread := threading.Thread(target=start, name="plenoscope-warm-up")).start()
+    try:
+        yield
+    finally:
+        thread.join()

@@ -55,6 +55,7 @@ def view(
     from ...core.formats.settings import UnknownError
     from ...core.metrics import find_metrics
     from ...render import Engine
+    from ...render.engine import warming_up
     from ...render.export import protect_inputs
     from ..window.display import has_display
     from ..window.sources import Sources
@@ -65,7 +66,8 @@ def view(
     )
     sources = Sources(tuple(tests or ()), ref, cameras, central, antialiased)
     try:
-        comparison, question = sources.open(), None
+        with warming_up(backend):  # before PySide, which slows every later import
+            comparison, question = sources.open(), None
     except UnknownError as error:
         if screenshot or not has_display():
             raise

@@ -105,7 +105,7 @@ class MapPanel(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen if layout.headings is None else theme.pen("#777777"))
         if len(centres) > _MANY:
-            painter.drawImage(QRectF(self.rect()), self._crowd(centres, half, colours))
+            painter.drawImage(QRectF(self.rect()), self._crowd(centres, mark / 2, colours))
         else:
             if layout.headings is not None:
                 lines = np.hstack([centres, centres + 1.2 * mark * layout.headings])

@@ -102,8 +102,8 @@ def _list_metrics() -> None:
 
     def entry(name: str, *lines: str) -> None:
         for i, line in enumerate(lines):
-            start = f"{name if i == 0 else '':<12}"
-            wrapper = textwrap.TextWrapper(100, start, " " * 12, break_on_hyphens=False)
+            start = f"{name if i == 0 else '':<15} "
+            wrapper = textwrap.TextWrapper(100, start, " " * 16, break_on_hyphens=False)
             print(wrapper.fill(line))
 
     for metric in METRICS.values():

@@ -120,6 +120,11 @@ class Camera:
         pixels = local[..., :2] / np.where(z == 0, 1e-30, z) * (self.fx, self.fy)
         return np.concatenate([np.add(pixels, (self.cx, self.cy)), z], axis=-1)
 
+    def sees(self, points: np.ndarray) -> np.ndarray:
+        """(...,) whether (..., 3) world points lie in front, and within the picture."""
+        seen = self.project(points)
+        return np.asarray(((seen > 0) & (seen < (*self.size, np.inf))).all(axis=-1))
+
     def unproject(self, x: ArrayLike, y: ArrayLike, z: float) -> np.ndarray:
         """(..., 3) world points seen at pixels (x, y), at camera depth z."""
         x, y = np.subtract(x, self.cx) / self.fx, np.subtract(y, self.cy) / self.fy

@@ -66,7 +66,7 @@ class Space:
         distances = np.asarray(KDTree(self._eyes).query(splats.means[rows])[0])
         rows = rows[distances < max(1, self._reach) * _FOREGROUND * depth][:2000]
         for camera in self.cameras:
-            rows = rows[~_holds(camera, splats.means[rows])]
+            rows = rows[~camera.sees(splats.means[rows])]
         return splats.taken(rows)
 
     def behind_suspects(self) -> list[Pose]:
@@ -81,7 +81,7 @@ class Space:
             step = (local + back * unit(local - (0, 0, depth))) / radius
             step /= max(1, np.linalg.norm(step))
             pose = Pose(view, np.append(step, (0, 0)))
-            if _holds(self.camera(pose), splats.means[row]):
+            if self.camera(pose).sees(splats.means[row]):
                 poses.setdefault((view, *np.rint(4 * step).astype(int).tolist()), pose)
             if len(poses) == _SUSPECTS:
                 break
@@ -124,8 +124,3 @@ class Space:
         gaps = np.sort(np.linalg.norm(self._eyes - camera.position, axis=1))[:4]
         radius = min(self._reach * np.clip(0.7 * gaps[-1] / depth, *_RADIUS), 0.9) * depth
         return depth, radius, bool((depths > 0).mean() > 0.9)
-
-
-def _holds(camera: Camera, points: np.ndarray) -> np.ndarray:
-    seen = camera.project(points)
-    return np.asarray(((seen > 0) & (seen < (*camera.size, np.inf))).all(axis=-1))

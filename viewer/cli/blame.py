@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .common import Antialiased, Cameras, Central, ColorFit, Mask, progress_bar, tell
+from .common import Antialiased, Cameras, Central, ColorFit, Mask, Reference, progress_bar, tell
 
 
 def blame(
     splats: Annotated[Path, Argument(metavar="SPLATS")],
     out: Annotated[Path, Option(metavar="DIR", help="Where gaussians.csv and the report go.")],
-    ref: Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")] = None,
+    ref: Reference = None,
     cameras: Cameras = None,
     hide: Annotated[
         int | None,

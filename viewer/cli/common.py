@@ -20,6 +20,7 @@ Backend = Annotated[str, Option(metavar="auto|cpu|gl|cuda", help="What draws spl
 Antialiased = Annotated[
     bool, Option("--antialiased", help="Draw splats as trained in antialiased (mip) mode.")
 ]
+Reference = Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")]
 Cameras = Annotated[
     Path | None,
     Option(metavar="CAPTURE", help="Take the cameras from this capture or light field."),

@@ -18,6 +18,7 @@ from .common import (
     CrossScore,
     Display,
     Mask,
+    Reference,
     WeightsFolder,
 )
 
@@ -29,7 +30,7 @@ def score(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the CSV files and the report go.")
     ] = None,
-    ref: Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")] = None,
+    ref: Reference = None,
     cameras: Cameras = None,
     path: Annotated[
         str,

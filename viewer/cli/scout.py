@@ -6,13 +6,22 @@ from typing import Annotated
 from typer import Argument, Option
 
 from . import common
-from .common import Antialiased, Backend, Cameras, Central, ColorFit, CrossScore, WeightsFolder
+from .common import (
+    Antialiased,
+    Backend,
+    Cameras,
+    Central,
+    ColorFit,
+    CrossScore,
+    Reference,
+    WeightsFolder,
+)
 
 
 def scout(
     splats: Annotated[Path, Argument(metavar="SPLATS")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the cameras and the report go.")],
-    ref: Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")] = None,
+    ref: Reference = None,
     cameras: Cameras = None,
     metric: Annotated[
         str | None, Option(metavar="M", help="By default ssim or, between photos, cross-warp.")

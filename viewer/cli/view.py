@@ -14,6 +14,7 @@ from .common import (
     CrossScore,
     Display,
     Mask,
+    Reference,
     WeightsFolder,
     scoring_options,
     start_windows,
@@ -23,7 +24,7 @@ from .common import (
 
 def view(
     tests: Annotated[list[Path] | None, Argument(metavar="[TEST]...")] = None,
-    ref: Annotated[Path | None, Option("--ref", metavar="REF", help="The reference.")] = None,
+    ref: Reference = None,
     metric: Annotated[str, Option(metavar="M", help="The heatmap's metric.")] = "ssim",
     screenshot: Annotated[
         Path | None, Option(metavar="F.png", help="Save the window once all is scored, and exit.")

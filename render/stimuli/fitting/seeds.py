@@ -58,8 +58,8 @@ def _backdrop(lesson: Lesson, points: np.ndarray) -> np.ndarray:
     Without them a plain wall or sky is painted by a haze in front of the cameras.
     """
     coarse = lesson.camera.scaled(_CELLS / max(lesson.camera.size))
-    seen = coarse.project(points[:: len(points) // 20_000 + 1])
-    seen = seen[((seen > 0) & (seen < (*coarse.size, np.inf))).all(axis=1)]
+    some = points[:: len(points) // 20_000 + 1]
+    seen = coarse.project(some[coarse.sees(some)])
     if not len(seen):
         return np.empty((0, 6))
     bare = np.ones(coarse.size[::-1], bool)

@@ -29,7 +29,7 @@ import sys
 from pathlib import Path
 from plenoscope.render import Engine
 from plenoscope.render.scoring import Options
-from plenoscope.viewer.cli import tune_process
+from plenoscope.viewer.process import tune_process
 from plenoscope.viewer.window import app
 from plenoscope.viewer.window.sources import Sources
 from plenoscope.viewer.window.workspace import Settings, window_scorer

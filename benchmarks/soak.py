@@ -4,7 +4,6 @@ A round opens each kind of scene, drags, switches, blames, hides and closes. Eve
 window, and the last one is closed while its jobs run. It needs a display.
 """
 
-import gc
 import os
 import sys
 import tempfile
@@ -22,7 +21,7 @@ from window import degraded_copy, drag, spin
 from plenoscope.core.metrics import METRICS
 from plenoscope.core.metrics.regions import Box
 from plenoscope.render import Engine, context
-from plenoscope.viewer.cli import tune_process
+from plenoscope.viewer.process import tune_process
 from plenoscope.viewer.window import app
 from plenoscope.viewer.window.main_window import MainWindow
 from plenoscope.viewer.window.sources import Sources
@@ -66,7 +65,6 @@ def gl_objects() -> int:
 
 def holdings() -> tuple[float, ...]:
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    gc.collect()
     own = psutil.Process()
     counts = (
         own.num_threads(),
@@ -104,6 +102,7 @@ def main(minutes: float, folder: Path) -> None:
             use(window, sources)
         window.workspace.open(Sources())
         rest(window, 60)
+        spin(lambda w=window: not (w.sweeper.timer.isActive() or w.is_busy), 50)
         held.append(holdings())
         print(
             len(held),

@@ -7,7 +7,7 @@ from common import Cost, line
 from PySide6.QtCore import Qt
 from study import Lab, make_study, resident, watch
 
-from plenoscope.viewer.cli import tune_process
+from plenoscope.viewer.process import tune_process
 from plenoscope.viewer.window import app
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from plenoscope.core import open_scene
 from plenoscope.core.formats import ply
 from plenoscope.core.metrics import METRICS
 from plenoscope.render import Engine
-from plenoscope.viewer.cli import tune_process
+from plenoscope.viewer.process import tune_process
 from plenoscope.viewer.window import app, theme
 from plenoscope.viewer.window.main_window import MainWindow
 from plenoscope.viewer.window.sources import Sources

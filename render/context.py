@@ -94,9 +94,9 @@ def run(job: Callable[[], R]) -> R:
 
 
 def release() -> None:
-    """Frees what is kept for scenes that have been closed. It does not wait."""
+    """Frees what is kept for scenes that have been closed."""
     for job in releases:
-        _thread.submit(job)
+        _thread.submit(job).result()
 
 
 def renderer() -> str | None:

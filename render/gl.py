@@ -13,7 +13,9 @@ from vispy import gloo
 from vispy.gloo.context import FakeCanvas
 from vispy.gloo.glir import GlirParser
 
+from ..core.cache import Cache
 from ..core.errors import PlenoscopeError
+from . import context
 
 GL: Any = _GL  # its functions are made at run time, so they have no types to check
 
@@ -36,9 +38,14 @@ def _canvas() -> FakeCanvas:
     return canvas
 
 
-def flush() -> None:
-    """VisPy only queues the deletion of what Python has dropped."""
-    _canvas().flush()
+def _release() -> None:
+    _program.cache_clear()  # programs hold the textures that they last drew with
+    textures.clear()
+    _canvas().flush()  # VisPy only queues the deletion of what Python has dropped
+
+
+textures = Cache(256 << 20)
+context.releases.append(_release)
 
 
 def _source(name: str) -> str:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from ..core.cache import Cache
 from ..core.camera import Camera
 from ..core.disparity import cell_at, cell_centre, cell_views, disparity_map, nearest_ready
 from ..core.frame import Frame
@@ -17,12 +16,8 @@ from ..core.rays import Lens, Rays
 from ..core.views import Picture
 from . import context, gl
 
-_TEXTURES = Cache(256 << 20)
 _DRAFT_SPAN = 3  # a draft skips views, so as to use about this many a side
 _CORNERS = ("top_left", "top_right", "bottom_left", "bottom_right")
-
-
-context.releases += [_TEXTURES.clear, gl.flush]
 
 
 class _Pass(NamedTuple):
@@ -113,19 +108,19 @@ def _run(
     """The target's (H, W, 3) colour and its (H, W) fourth channel. Without a map, passes add."""
     # Decode on all cores before taking the GL thread, which other frames are waiting for.
     needed = {picture for one in passes for picture in one.views.values()}
-    missing = [picture for picture in needed if _TEXTURES.peek(picture) is None]
+    missing = [picture for picture in needed if gl.textures.peek(picture) is None]
     for_each(len(missing), lambda i: missing[i].image().peak)
 
     def draw() -> np.ndarray:
         variables = dict(shared)
         if disparities:
             key, found = disparities
-            variables["disparities"] = _TEXTURES.get(key, lambda: gl.Texture(found, "linear"))
+            variables["disparities"] = gl.textures.get(key, lambda: gl.Texture(found, "linear"))
         target = gl.target()
         with target.cleared(camera.size, 1, None if disparities else (gl.GL.GL_ONE, gl.GL.GL_ONE)):
             for window, views, own in passes:
                 textures = {
-                    name: _TEXTURES.get(view, lambda v=view: _ViewTexture(v))
+                    name: gl.textures.get(view, lambda v=view: _ViewTexture(v))
                     for name, view in views.items()
                 }
                 gains = [texture.gain for texture in textures.values()]

@@ -65,8 +65,13 @@ class Rasteriser:
         self._mode = "antialiased" if splats.antialiased else "classic"
 
     def render(self, camera: Camera) -> Frame:
+        import torch
+
         drawn, alpha, _ = rasterise(
             self._tensors, camera, render_mode="RGB+ED", rasterize_mode=self._mode
         )
         planes = drawn[0, ..., :3], alpha[0, ..., 0], drawn[0, ..., 3]
-        return Frame(*(plane.contiguous().cpu().numpy() for plane in planes))
+        # A copy that does not block lands in page-locked memory, which is many times faster.
+        copies = [plane.contiguous().to("cpu", non_blocking=True) for plane in planes]
+        torch.get_device_module(DEVICE).synchronize()
+        return Frame(*(copy.numpy() for copy in copies))

@@ -1,13 +1,11 @@
 """The `plenoscope` command. Each command imports what it needs when it runs, so help is instant."""
 
-import ctypes
-import gc
 import io
-import os
 import sys
 
 import typer
 
+from ..process import tune_process
 from . import (
     analyse,
     blame,
@@ -25,8 +23,6 @@ from . import (
     view,
     weights,
 )
-
-_M_ARENA_MAX = -8  # of glibc
 
 app = typer.Typer(
     help="See where a light field or a Gaussian-splat reconstruction is wrong.",
@@ -53,14 +49,6 @@ for command in (
     app.command()(command)
 app.add_typer(degrade.commands, name="degrade")
 app.add_typer(study.commands, name="study")
-
-
-def tune_process() -> None:
-    # Both shorten start-up. BLAS's idle threads spin, and our matrices are too small to need them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000, 10, 100)
-    if sys.platform == "linux" and (option := getattr(ctypes.CDLL(None), "mallopt", None)):
-        option(_M_ARENA_MAX, 1)  # or each thread's heap keeps the pictures that others have freed
 
 
 def main(arguments: list[str] | None = None) -> None:

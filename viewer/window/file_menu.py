@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ...core.errors import PlenoscopeError
 from ...core.formats import FIELD_SUFFIXES, splats
+from ...core.formats.settings import UnknownError
 from ...core.image import SUFFIXES, Image, write_image
 from ...core.scene import Scene
 from ...render.export import protect_inputs, write_picture
@@ -25,9 +26,10 @@ class FileMenu:
         self.worker = Worker("save", workspace.failed.emit)
         self._parent, self._workspace = parent, workspace
         self.form: SceneForm | None = None
-        workspace.asked.connect(
-            lambda question, sources: self._show(asking(parent, question), sources)
-        )
+        workspace.asked.connect(self._ask)
+
+    def _ask(self, question: UnknownError, sources: Sources) -> None:
+        self._show(asking(self._parent, question), sources)
 
     def edit_test(self) -> None:
         if comparison := self._workspace.comparison:

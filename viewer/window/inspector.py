@@ -57,10 +57,10 @@ class Inspector(QObject):
         self._cases: dict[int, Case] = {}
         self._test = -1
         self._blaming: object = None  # what the running job is for
-        self.workers = (
-            Worker("blame", self._fail),
-            *(Worker(name, workspace.failed.emit) for name in ("pick", "before")),
-        )
+        self._blamer = Worker("blame", self._fail)
+        self._picker = Worker("pick", workspace.failed.emit)
+        self._unedited = Worker("before", workspace.failed.emit)
+        self.workers = self._blamer, self._picker, self._unedited
         workspace.reopened.connect(self._forget)
         workspace.changed.connect(self._follow_test)
         workspace.background.scores_changed.connect(self._score_unedited)
@@ -74,7 +74,9 @@ class Inspector(QObject):
         entry = comparison.tests[test] if comparison else None
         if not (entry and isinstance(entry.scene, Splats)):
             return None
-        return self._cases.setdefault(test, Case(entry.name, Edits(entry.scene)))
+        if test not in self._cases:
+            self._cases[test] = Case(entry.name, Edits(entry.scene))
+        return self._cases[test]
 
     @property
     def has_unsaved(self) -> bool:
@@ -98,14 +100,14 @@ class Inspector(QObject):
             job.post(self._blamed, case, found, found.shares, found.order[:_RANKED])
 
         self._blaming = workspace.photographer
-        self.workers[0].drop()
-        self.workers[0].submit(work)
+        self._blamer.drop()
+        self._blamer.submit(work)
 
     def pick(self, box: Box) -> None:
         shot, case, engine = self._workspace.shot, self.case, self._workspace.engine
         if case and shot and (camera := shot.request.camera):
             splats = case.edits.splats
-            self.workers[1].submit(
+            self._picker.submit(
                 lambda job: job.post(self._picked, case, *picked(engine, splats, camera, box))
             )
 
@@ -166,7 +168,7 @@ class Inspector(QObject):
         if not (case and case.edits and workspace.comparison and workspace.is_ranked):
             return
         key = metric, workspace.options
-        if self.workers[2].is_busy or (case.before and case.before[0] == key):
+        if self._unedited.is_busy or (case.before and case.before[0] == key):
             return
         comparison = workspace.comparison.with_test(test, case.name, case.edits.original)
 
@@ -181,7 +183,7 @@ class Inspector(QObject):
             job.post(setattr, case, "before", (key, sheet.pooled(test, metric)[0]))
             job.post(self.changed.emit)
 
-        self.workers[2].submit(work)
+        self._unedited.submit(work)
 
     def _blamed(self, case: Case, found: Blame, shares: np.ndarray, ranked: np.ndarray) -> None:
         case.blame, case.shares, case.ranked = found, shares, ranked
@@ -214,7 +216,7 @@ class Inspector(QObject):
         workspace = self._workspace
         if self._test != workspace.settings.test:
             self._test = workspace.settings.test
-            self.workers[0].drop()
+            self._blamer.drop()
             self._relist()
         case = self.case
         if case and case.blame and case.blame.options != workspace.options:
@@ -226,21 +228,21 @@ class Inspector(QObject):
                 workspace.change(layer="picture")
         elif case and not case.blame:
             wanted = workspace.settings.layer == "blame" or case.shares is not None
-            if wanted and not (self.workers[0].is_busy and self._blaming is workspace.photographer):
+            if wanted and not (self._blamer.is_busy and self._blaming is workspace.photographer):
                 self._share_blame()
 
     def _forget(self) -> None:
         for worker in self.workers:
             worker.drop()
-        self._cases, self._test = {}, -1
+        self._cases, self._test, self._blaming = {}, -1, None
 
     def _halt(self) -> None:
-        if self.workers[0].is_busy:
+        if self._blamer.is_busy:
             self._give_up()
         self.clear()
 
     def _give_up(self) -> None:
-        self.workers[0].drop()
+        self._blamer.drop()
         if case := self.case:
             case.shares, case.ranked = None, _no_rows()
             self.clear()
@@ -255,4 +257,4 @@ class Inspector(QObject):
     def _is_in_use(self) -> bool:
         """Rows mean nothing in another checkpoint."""
         cases = self._cases.values()
-        return self.workers[0].is_busy or any(c.edits or len(c.selected) for c in cases)
+        return self._blamer.is_busy or any(c.edits or len(c.selected) for c in cases)

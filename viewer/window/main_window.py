@@ -22,6 +22,7 @@ from .scouting import Scouting
 from .sidebar import Sidebar
 from .sources import Sources
 from .status import Banner, StatusBar
+from .sweeper import Sweeper
 from .view_table import ViewTable
 from .workspace import Workspace
 from .worst_views import WorstViews
@@ -38,7 +39,9 @@ class MainWindow(QMainWindow):
         self.player, self.files = Player(workspace), FileMenu(self, workspace)
         self.inspector, self.scouting = Inspector(workspace), Scouting(workspace)
         self.gaussians = GaussianPanel(workspace, self.inspector, self._save_splats)
+        self.sweeper = Sweeper(workspace)
         self._workers = (
+            self.sweeper.worker,
             *self.inspector.workers,
             self.scouting.worker,
             self.worst.worker,
@@ -171,6 +174,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.player.stop()
+        self.sweeper.timer.stop()
         self.workspace.close()
         for worker in self._workers:
             worker.close()

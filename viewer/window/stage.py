@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -41,7 +42,7 @@ class Stage:
         self.band: QRectF | None = None  # being dragged over Gaussians
         self._widget, self._workspace = widget, workspace
         self._images: dict[bool, tuple[np.ndarray, int, QImage]] = {}
-        self._frusta: tuple[Comparison, np.ndarray] | None = None
+        self._frusta: WeakKeyDictionary[Comparison, np.ndarray] = WeakKeyDictionary()
 
     def panes(self) -> list[Pane]:
         """The test's pane comes last."""
@@ -196,14 +197,14 @@ class Stage:
         wanted = workspace.settings.frusta and comparison.has_views and comparison.field is None
         if not (wanted and request.camera and request.view is None):
             return
-        if not self._frusta or self._frusta[0] is not comparison:
-            self._frusta = comparison, annotations.frustum_corners(comparison.cameras)
+        if comparison not in self._frusta:
+            self._frusta[comparison] = annotations.frustum_corners(comparison.cameras)
         colours = [theme.TEXT.name()] * len(comparison)
         if workspace.sheet:
             colours = view_colours(
                 workspace.sheet, request.test, workspace.settings.metric, workspace.view_limits
             )
-        annotations.draw_frusta(painter, picture, request.camera, self._frusta[1], colours)
+        annotations.draw_frusta(painter, picture, request.camera, self._frusta[comparison], colours)
 
     def _paint_slices(
         self,

@@ -39,7 +39,7 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         self.progress.hide()
         self.switch.hide()
-        workspace.told.connect(lambda text: self.showMessage(text, 5000))
+        workspace.told.connect(self._tell)
         workspace.failed.connect(self.clearMessage)
         workspace.frames.arrived.connect(self._show_timing)
         # A progress bar paints at once, so news that comes thick and fast is thinned out.
@@ -47,6 +47,9 @@ class StatusBar(QStatusBar):
         self._pause = QTimer(self, singleShot=True, interval=100)
         self._pause.timeout.connect(self._show_progress)
         workspace.background.progressed.connect(self._note_progress)
+
+    def _tell(self, text: str) -> None:
+        self.showMessage(text, 5000)
 
     def _show_timing(self) -> None:
         shot, engine = self._workspace.shot, self._workspace.engine

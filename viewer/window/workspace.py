@@ -19,7 +19,6 @@ from ...core.navigation import GridNavigator, Navigator, navigator_for
 from ...core.progress import Progress
 from ...core.rays import PINHOLE, Lens, disparity_under
 from ...core.splats import Splats
-from ...render import context
 from ...render.engine import Engine
 from ...render.marks import Marks
 from ...render.overlay import Limits
@@ -53,6 +52,7 @@ class Workspace(QObject):
     opened = Signal()  # another comparison, or other options
     began = Signal()  # the same, unless only the splats or the options were renewed
     reopened = Signal()  # the scenes have been read from their files
+    dropped = Signal()  # those before them are no longer needed
     halted = Signal()  # the user wants long jobs to stop
     changed = Signal()  # the settings
     moved = Signal()
@@ -79,7 +79,7 @@ class Workspace(QObject):
         self.may_discard: Callable[[], bool] = lambda: True  # what the user has done to the scenes
         self._boxed: int | Place | None = None  # the worst view that the user went to
         self._follower = Follower(self._may_follow)
-        self._follower.outdated.connect(lambda: self.open(self.sources, following=True))
+        self._follower.outdated.connect(self._follow)  # a lambda would keep this alive for ever
         self.frames.urgent.connect(self.background.give_way)
         self.background.fitted.connect(self.redraw)
         self.background.finished.connect(self._complete_shot)
@@ -156,6 +156,9 @@ class Workspace(QObject):
     def _may_follow(self) -> bool:
         return self.settings.follow and not (self.is_busy or any(hold() for hold in self.holds))
 
+    def _follow(self) -> None:
+        self.open(self.sources, following=True)
+
     def open(self, sources: Sources, following: bool = False) -> None:
         """In the background. If that fails, what is open stays open."""
         if not (following or self.may_discard()):
@@ -196,7 +199,7 @@ class Workspace(QObject):
             return
         if self.photographer:
             CACHE.clear()
-            context.release()
+            self.dropped.emit()
         reloaded, before = sources == self.sources, self.navigator
         if reloaded and navigator and before:
             navigator.take_place_of(before)

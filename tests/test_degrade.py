@@ -6,6 +6,7 @@ import subprocess
 import sys
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -14,7 +15,7 @@ import pytest
 from making import pixels, psnr, read_csv, save_field, sliding_texture
 
 from plenoscope.core import open_scene
-from plenoscope.render.stimuli.coding import write_coded
+from plenoscope.render.stimuli.coding import RateSearch, write_coded
 from plenoscope.render.stimuli.x265 import X265
 
 MANUAL = (Path(__file__).parents[1] / "docs/stimuli.md").read_text()
@@ -264,3 +265,23 @@ def test_the_manuals_example_runs(field, plenoscope):
     made = {row["stimulus"] for row in read_csv(Path("stimuli/stimuli.csv"))} - {"reference"}
     assert len(made) == 6
     assert made <= {row["stimulus"] for row in read_csv(Path("analysis/scores.csv"))}
+
+
+@pytest.mark.parametrize(
+    ("settings", "law"),
+    [
+        ((0, 51), lambda qp: 4 * 2 ** (-qp / 5)),
+        ((0, 3), lambda level: 2.0**-level),
+        ((1, 100), lambda quality: 0.02 + 3 * (quality / 100) ** 3 + quality / 200),
+        ((10.0, 1e5), lambda multiplier: 8 * multiplier**-0.62),
+    ],
+)
+def test_the_search_finds_the_nearest_rate_that_a_codec_has(field, settings, law):
+    area, whole = 25 * 128 * 96, isinstance(settings[0], int)
+    codec = SimpleNamespace(field=field, name="made-up", settings=settings, whole=whole)
+    codec.encode = lambda setting, _: bytes(round(law(setting) * area / 8))
+    every = law(np.arange(settings[0], settings[1] + 1))
+    for target in np.geomspace(every.min(), every.max(), 60):
+        rate = 8 * len(RateSearch(codec).nearest(target)) / area
+        least = np.abs(np.log(every / target)).min() if whole else 0
+        assert abs(np.log(rate / target)) < max(least, 0.02) + 0.004, target

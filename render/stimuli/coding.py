@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Protocol
 
@@ -14,6 +15,7 @@ from .field_folder import LazyView, write_field
 TOLERANCE = 0.05  # of the target rate
 
 _CLOSE, _MOST_TRIES = 0.02, 12
+_WIDE = 200  # a range of settings wider than this ratio, such as a multiplier's, goes by ratios
 
 
 class Codec(Protocol):
@@ -55,16 +57,14 @@ class RateSearch:
 
     def nearest(self, bpp: float, progress: Progress = no_progress) -> bytes:
         """The bitstream nearest to the rate. InputError if that lies beyond the codec's reach."""
-        (low, high), errors = self._codec.settings, {}
         for _ in range(_MOST_TRIES):
-            rates = {key: bits_per_pixel(own, self._field) for key, own in self._tried.items()}
-            errors = {setting: math.log(rate / bpp) for setting, rate in sorted(rates.items())}
+            errors = self._errors(bpp)
             if any(abs(error) < _CLOSE for error in errors.values()):
                 break
-            setting = _next_setting(errors, low, high)
-            if (setting := round(setting, 0 if self._codec.whole else 4)) in errors:
+            if (setting := _next_setting(self._codec, errors)) in errors:
                 break
             self._tried[setting] = self._codec.encode(setting, progress)
+        errors = self._errors(bpp)
         best = self._tried[min(errors, key=lambda setting: abs(errors[setting]))]
         rate = bits_per_pixel(best, self._field)
         if abs(rate / bpp - 1) > TOLERANCE and min(errors.values()) * max(errors.values()) > 0:
@@ -72,13 +72,33 @@ class RateSearch:
             raise InputError(self._field.path, f"{cause} {rate:.3g}. Choose another rate.")
         return best
 
+    def _errors(self, bpp: float) -> dict[float, float]:
+        """log(rate / target), by rising setting."""
+        tried = sorted(self._tried.items())
+        return {key: math.log(bits_per_pixel(own, self._field) / bpp) for key, own in tried}
 
-def _next_setting(errors: dict[float, float], low: float, high: float) -> float:
-    """`errors` are log(rate / target) by rising setting, and lie nearly on a line."""
+
+def _next_setting(codec: Codec, errors: dict[float, float]) -> float:
+    """One that has been tried, if no other can come nearer."""
+    low, high = codec.settings
+    if 0 < _WIDE * low < high:
+        logs = {math.log(setting): error for setting, error in errors.items()}
+        guess = math.exp(_root(logs, math.log(low), math.log(high)))
+    else:
+        guess = _root(errors, low, high)
+    if not codec.whole:
+        return min(max(float(f"{guess:.6g}"), low), high)
+    # The nearest rate may be on the other side of the target, so both sides are tried.
+    sides = math.floor(round(guess, 6)), math.ceil(round(guess, 6))
+    return min(sides, key=lambda side: (side in errors, abs(side - guess)))
+
+
+def _root(errors: dict[float, float], low: float, high: float) -> float:
+    """Where errors that lie nearly on a line would be 0."""
     if len(errors) < 2:
         return low + (high - low) * (0.65 if errors else 0.5)
     points = list(errors.items())
-    around = [(a, b) for a, b in zip(points, points[1:], strict=False) if a[1] * b[1] < 0]  # noqa: RUF007
+    around = [(a, b) for a, b in pairwise(points) if a[1] * b[1] < 0]
     (a, at_a), (b, at_b) = around[0] if around else sorted(points, key=lambda p: abs(p[1]))[:2]
     if at_a == at_b:
         return high if low in errors else low

@@ -22,7 +22,10 @@ def padded(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def to_planes(field: LightField, view: int, size: tuple[int, int]) -> np.ndarray:
-    """(3, H, W) uint16, with the right and bottom edges repeated up to this width and height."""
+    """(3, H, W) uint16, with the right and bottom edges repeated up to this width and height.
+
+    Unlike `to_ycbcr`, it changes the bit depth, and must do so before it rounds.
+    """
     image = field.pictures[view].image()
     matrix = np.column_stack([RGB_TO_YCBCR * CODING.peak / image.peak, _BLACK])
     levels = cv2.transform(image.samples.astype(np.float32), matrix)

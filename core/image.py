@@ -117,7 +117,8 @@ def read_image(path: Path, orientation: int = 1, coverage: bool = False) -> Imag
         raise _damaged(path) from error
     peak = full = int(np.iinfo(rgb.dtype).max)
     if header := plain_rgb.NETPBM.match(content):
-        peak = int(header[4])
+        is_text = header[1] in b"23"  # OpenCV stretches the low peaks of those to 255
+        peak = max(int(header[4]), 255 * is_text)
     if not (rgb.size and 0 < peak <= full):
         raise _damaged(path)
     if peak < full and rgb.max() > peak:

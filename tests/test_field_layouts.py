@@ -3,6 +3,7 @@
 import json
 from functools import cache
 
+import av
 import cv2
 import h5py
 import numpy as np
@@ -212,6 +213,21 @@ def test_a_padded_pseudo_video_takes_its_size_and_colours_from_the_reference(tmp
         save_video(tmp_path / "a.mkv", frames, **coding),
     ):
         assert_shows(Comparison.open([path], reference.path).tests[0].scene, scene(), 2.5)
+
+
+@pytest.mark.parametrize("form", ["yuv444p10le", "yuva444p10le", "gbrp10le", "gbrap10le"])
+def test_a_video_keeps_its_samples_and_their_depth(tmp_path, form):
+    planes = np.random.default_rng(0).integers(0, 1024, (4, 30, 50), np.uint16)
+    frame = av.VideoFrame(50, 30, form)
+    for plane, values in zip(frame.planes, planes, strict=False):
+        np.frombuffer(plane, "<u2").reshape(30, -1)[:, :50] = values
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 25, width=50, height=30, pix_fmt=form)
+        container.mux([*stream.encode(frame), *stream.encode()])
+    read = open_scene(tmp_path / "a.mkv").pictures[0].image()
+    found = read.ycbcr if "yuv" in form else read.samples[..., [1, 2, 0]].transpose(2, 0, 1)
+    assert read.bits == 10
+    assert np.array_equal(found, planes[:3])
 
 
 def test_what_cannot_be_known_is_asked_once_even_in_a_read_only_folder(

@@ -93,6 +93,13 @@ def test_ten_bits_in_a_16_bit_png_must_be_declared(tmp_path):
     assert open_scene(tmp_path).peak == 1023
 
 
+@pytest.mark.parametrize("peak", [100, 255, 1023])
+def test_a_pgm_in_text_keeps_its_levels(tmp_path, peak):
+    (tmp_path / "a.pgm").write_text(f"P2\n2 1\n{peak}\n20 {peak}\n")
+    levels = read_image(tmp_path / "a.pgm").to_float()[0, :, 0]
+    assert levels == pytest.approx([20 / peak, 1], abs=1e-6)
+
+
 def test_photos_named_by_date_are_no_grid(tmp_path):
     for name in ("20240101_101500", "20240101_101630", "20240102_090000"):
         write_image(tmp_path / f"{name}.png", image(VIEWS[0, 0]))
@@ -199,17 +206,31 @@ def test_colmap_cameras_follow_reduced_and_missing_photos(tmp_path):
     assert "1 of the model's 3 photos" in capture.notes[0]
 
 
-def test_lens_distortion_is_removed(tmp_path):
-    lens, bend = replace(LENS.scaled(4), fy=240), (-0.2, 0.05, 0, 0)
-    point = np.array([[0.4, 0.25, 1]])
+@pytest.mark.parametrize(
+    ("model", "project", "bend"),
+    [
+        ("OPENCV", cv2.projectPoints, (-0.2, 0.05, 0, 0)),
+        ("OPENCV_FISHEYE", cv2.fisheye.projectPoints, (0.1, -0.02, 0, 0)),
+        ("OPENCV_FISHEYE", cv2.fisheye.projectPoints, (0.0, 0, 0, 0)),  # still no pinhole
+    ],
+)
+def test_lens_distortion_is_removed(tmp_path, model, project, bend):
+    lens, point = replace(LENS.scaled(4), fy=240), np.array([[0.4, 0.25, 1]])
     matrix = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
-    spot = cv2.projectPoints(point, np.zeros(3), np.zeros(3), matrix, np.array(bend))[0].ravel()
+    spot = project(point[None], np.zeros(3), np.zeros(3), matrix, np.array(bend))[0].ravel()
     grid = np.dstack(np.meshgrid(np.arange(256) + 0.5, np.arange(192) + 0.5))
     photo = np.exp(-((grid - spot) ** 2).sum(axis=2) / 8)[..., None].repeat(3, axis=2)
-    capture = open_scene(save_capture(tmp_path, [lens], [image(photo)], "OPENCV", bend))
+    capture = open_scene(save_capture(tmp_path, [lens], [image(photo)], model, bend))
     moments = cv2.moments(capture.pictures[0].image().luma())
     found = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
     assert found == pytest.approx(capture.cameras[0].project(point)[0, :2], abs=0.1)
+
+
+def test_a_spherical_camera_is_refused(tmp_path):
+    save_capture(tmp_path, CAMERAS, [image(texture(64, 32))] * 3)
+    (tmp_path / "sparse/0/cameras.txt").write_text("1 EQUIRECTANGULAR 64 32 64 32\n")
+    with pytest.raises(InputError, match="EQUIRECTANGULAR"):
+        open_scene(tmp_path)
 
 
 def test_a_damaged_colmap_model_is_refused(tmp_path):

@@ -38,6 +38,10 @@ def read(source: Source) -> Model | None:
         for image in found.images.values()
         if image.has_pose
     ]
+    for lens in (shot.lens for shot in shots):
+        if not lens.focal_length_idxs():  # asking for its focal length would crash pycolmap
+            message = f"has a lens that is not read ({lens.model.name})."
+            raise InputError(folder, f"{message} Cut its photos into perspective views first.")
     inside = folder in (path, path / "0")
     return Model(folder, shots, [path, *(folder.resolve().parents[:3] if inside else ())])
 

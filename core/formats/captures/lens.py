@@ -42,12 +42,17 @@ def scaled(lens: Lens, size: tuple[int, int]) -> Lens:
     return lens
 
 
+def distorts(lens: Lens) -> bool:
+    """pycolmap looks only at the coefficients, but a fisheye with none is still no pinhole."""
+    return "FISHEYE" in lens.model.name or not lens.is_undistorted()
+
+
 def pinhole(lens: Lens) -> Camera:
     """At the origin. Cropped so that no pixel lies outside the photo, as COLMAP does."""
     sound = np.isfinite(lens.params).all() and min(lens.focal_length_x, lens.focal_length_y) > 0
     if not (sound and 0 < min(lens.width, lens.height) <= max(lens.width, lens.height) <= MAX_SIDE):
         raise ValueError("a camera's size or focal length is impossible")
-    if not lens.is_undistorted():
+    if distorts(lens):
         lens = pycolmap().undistort_camera(pycolmap().UndistortCameraOptions(), lens)
     focal = lens.focal_length_x, lens.focal_length_y
     return Camera(lens.width, lens.height, *focal, lens.principal_point_x, lens.principal_point_y)
@@ -64,7 +69,7 @@ def rectified(lens: Lens, camera: Camera, image: Image) -> Image:
     samples, size = image.samples, (lens.width, lens.height)
     if image.size != size:
         samples = cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
-    if not lens.is_undistorted():
+    if distorts(lens):
         where = CACHE.get((lens.model.name, size, *lens.params), sources)
         samples = cv2.remap(samples, where, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # pyright: ignore
     return Image(samples, image.peak)

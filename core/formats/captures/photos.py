@@ -17,7 +17,7 @@ from ...paths import Track
 from ..pictures import load_lazily, natural_order, view_names
 from ..settings import read_settings
 from ..source import Source
-from .lens import Lens, pinhole, rectified, scaled
+from .lens import Lens, distorts, pinhole, rectified, scaled
 
 _REDUCED = ("", "_2", "_4", "_8", "_2_png", "_4_png", "_8_png")
 
@@ -81,9 +81,9 @@ def capture(source: Source, model: Model, folder: str = "", reduce: float = 1) -
             raise InputError(photo.path, f"{sizes} Use the original photos, or scaled copies.")
         size = tuple(max(1, whole(side / (settings.reduce or reduce))) for side in photo.size)
         lens, camera = optics(id(shot.lens), size)
-        if not lens.is_undistorted():
+        if distorts(lens):
             notes = [f"photos were resampled to remove {lens.model.name} lens distortion"]
-        if size != photo.size or not lens.is_undistorted():
+        if size != photo.size or distorts(lens):
             recipe = f"{photo.recipe} {lens.model.name} {lens.params.tolist()}"
             rectify = partial(rectified, lens, camera)
             photo = replace(
@@ -116,7 +116,7 @@ def track(source: Source, model: Model) -> Track:
         cameras.append(replace(optics(id(shot.lens), size)[1], world_to_camera=shot.pose))
     files = [Path(_stem(shot.name) + (_ending(shot.name) or ".png")) for shot in model.shots]
     folders = {file.parent.resolve() for _, found in places for file in found.values()}
-    bent = not all(shot.lens.is_undistorted() for shot in model.shots)
+    bent = any(distorts(shot.lens) for shot in model.shots)
     named = dict(zip(view_names(files, Path()), cameras, strict=True))
     return Track(named, path=source.path, photos=tuple(folders), rectified=bent)
 

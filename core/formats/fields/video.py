@@ -24,17 +24,16 @@ SUFFIXES = {
     *(".h264", ".264", ".hevc", ".h265", ".265", ".vvc", ".266"),
 }
 
-_PLANAR = re.compile(r"(yuvj?4[024][024]p|gray|gbrp)(\d+le)?")
+_PLANAR = re.compile(r"(yuv[ja]?4[024][024]p|gray|gbra?p)(\d+le)?")
 _MATRICES = {1: "bt709", 5: "bt601", 6: "bt601"}  # by their numbers in H.273
 
 
 def planes_of(frame: Any) -> list[np.ndarray]:
-    """A planar PyAV frame's (h, w) planes, on its own memory."""
+    """A planar PyAV frame's (h, w) planes, without any alpha, on its own memory."""
     kind = "<u2" if frame.format.components[0].bits > 8 else "u1"
-    rows = [np.frombuffer(memoryview(plane), kind) for plane in frame.planes]
     return [
-        own.reshape(plane.height, -1)[:, : plane.width]
-        for own, plane in zip(rows, frame.planes, strict=True)
+        np.frombuffer(memoryview(plane), kind).reshape(plane.height, -1)[:, : plane.width]
+        for plane in frame.planes[:3]
     ]
 
 

@@ -24,6 +24,7 @@ class Picture:
     recipe: str = ""  # whatever besides its files' bytes decides the pixels
     more: tuple[Path, ...] = ()  # the other files that it is made of
     whole: tuple[int, int] | None = None  # its size before it is rectified, if that differs
+    shift: int = 0  # how many low bits of its file's 16 are dropped
     stamps: list[tuple[int, ...]] = field(init=False)  # the files', when the scene was opened
 
     def __post_init__(self) -> None:

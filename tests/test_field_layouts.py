@@ -16,6 +16,7 @@ from plenoscope.core import InputError, open_scene
 from plenoscope.core.comparison import Comparison
 from plenoscope.core.formats import settings
 from plenoscope.core.formats.fields.pgx import read_plane
+from plenoscope.core.frame import Frame
 from plenoscope.core.image import write_image
 
 
@@ -288,3 +289,32 @@ def test_mixed_bit_depths_are_matched_or_refused(tmp_path):
     assert_shows(
         Comparison.open([saved("eight", eight, 255)], reference.path).tests[0].scene, views
     )
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12])
+def test_bits_at_the_top_of_sixteen_are_the_same_picture_on_either_side(tmp_path, bits):
+    peak, views = 2**bits - 1, scene(2, 2)
+    low = image(views, peak).samples.astype(np.uint16)
+    top = low << 16 - bits
+    for name, (samples, white) in {
+        "plain": (low, peak),
+        "top": (top, 65535),
+        "scaled": (low * (65535 / peak), 65535),
+        "finer": (np.maximum(top, 3) - 3.0, 65535),  # as a filter on the 16-bit files leaves it
+    }.items():
+        save_field(tmp_path / name, samples / white, white)
+    for test, reference in (
+        ("top", "plain"),
+        *((name, "top") for name in ("plain", "scaled", "finer")),
+    ):
+        pair = Comparison.open([tmp_path / test], tmp_path / reference)
+        assert pair.reference.peak == peak
+        for entry in pair.entries:
+            assert np.array_equal(
+                Frame(entry.pictures[1].image()).quantised(peak).samples, low[0, 1]
+            )
+    assert f"top {bits} of 16 bits" in open_scene(tmp_path / "top").notes[0]
+    # Beside a reference that uses all 16, and where the user says so, they are 16.
+    assert Comparison.open([tmp_path / "top"], tmp_path / "finer").tests[0].peak == 65535
+    settings.remember(tmp_path / "top", {"bits": "16"})
+    assert np.array_equal(open_scene(tmp_path / "top").pictures[1].image().samples, top[0, 1])

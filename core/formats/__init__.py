@@ -12,6 +12,7 @@ from ..scene import Scene
 from ..splats import Splats
 from ..views import Views
 from . import captures, pictures, runs, splats
+from .depth import depth_notes
 from .fields import arrays, named, pgx, running, tiled, video, yuv
 from .source import Source, parsing, read_json
 from .splats import ply
@@ -59,9 +60,10 @@ def open_scene(
     if isinstance(scene, Splats):
         scene = splats.as_set(scene, source.settings)
         return replace(scene, antialiased=True) if antialiased else scene
-    return (
-        scene.central(central) if isinstance(scene, LightField) and central is not None else scene
-    )
+    scene.notes += depth_notes(scene)
+    if isinstance(scene, LightField) and central is not None:
+        return scene.central(central)
+    return scene
 
 
 def open_reduced(path: Path, reduce: float | None) -> Capture:

@@ -14,7 +14,7 @@ from ...files import MOST_SQUEEZED
 from ...image import Image
 from ...light_field import Layout
 from ...views import Picture, Views
-from ..pictures import at_true_depth
+from ..depth import at_true_depth
 from ..settings import UnknownError
 from ..source import Source, parsing
 from .grid import check_views, light_field, table_of

@@ -90,6 +90,7 @@ def _cut(whole: Picture, tiling: Tiling) -> np.ndarray:
             (width, height),
             partial(decode, row, col),
             recipe=f"{whole.recipe} {tiling} {row} {col}",
+            shift=whole.shift,
         )
         for row, col in np.ndindex(rows, cols)
     ]

@@ -10,7 +10,7 @@ would miss a clump of floaters, each of which stands in for the others.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -69,6 +69,8 @@ def blame(scorer: Scorer, test: int = 0, progress: Progress = no_progress) -> Bl
     def judge(view: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         reference, mask = pixels.reference(view), pixels.mask(view)
         assert reference
+        if comparison.grid is None and black_views(np.array([reference.level()]), False)[0]:
+            return np.empty(0, int), np.empty(0), np.empty(0), np.nan
         mask = np.ones(reference.samples.shape[:2], bool) if mask is None else mask
         with scorer.engine.drawing(splats, comparison.cameras[view]) as drawing:
             frame = drawing.frame()
@@ -83,9 +85,9 @@ def blame(scorer: Scorer, test: int = 0, progress: Progress = no_progress) -> Bl
         return rows, parts * share, gains * share, error * share if count else np.nan
 
     black = np.zeros(len(comparison), bool)
-    if comparison.reference and comparison.reference.pictures and comparison.grid is not None:
-        levels = stream(lambda picture: picture.image().level(), comparison.reference.pictures)
-        black = black_views(np.array(list(levels)), on_grid=True)
+    if comparison.grid is not None:  # where a view is black only beside the others
+        references = stream(partial(pixels.reference, keep=True), range(len(comparison)))
+        black = black_views(np.array([own.level() for own in references if own]), on_grid=True)
     parts, gains, most = np.zeros((3, len(splats)))
     views, errors = np.full(len(splats), -1), np.full(len(comparison), np.nan)
     lit = np.flatnonzero(~black).tolist()

@@ -67,6 +67,15 @@ def test_on_an_opaque_scene_blame_adds_up_to_the_scored_error(tmp_path, fit):
     assert found.parts.sum() == pytest.approx(found.error, rel=0.03)
 
 
+def test_a_black_photo_is_left_out_as_in_the_score(tmp_path):
+    capture, splats = ring_capture(tmp_path / "capture", 4), random_splats(200, 0)
+    write_image(capture / "images/photo_1.png", image(np.zeros((120, 160, 3))))
+    scorer = Scorer(Comparison([replace(splats, aligned=True)], open_scene(capture)), ENGINE)
+    scores, found = scorer.score_all([METRICS["psnr"]]).values[0, 0], blame(scorer)
+    assert found.error == pytest.approx(np.mean(10 ** (-scores[[0, 2, 3]] / 10)), rel=0.01)
+    assert 1 not in found.views
+
+
 def test_the_command_counts_rows_as_the_file_does(tmp_path, monkeypatch, plenoscope):
     monkeypatch.chdir(tmp_path)
     splats = with_floaters(random_splats(300, 0), [(0.5, 0, 2), (-0.5, 0.3, 2)], 0.06, (1, 0, 1))

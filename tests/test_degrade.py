@@ -17,6 +17,7 @@ from making import pixels, psnr, read_csv, save_field, sliding_texture
 from plenoscope.core import open_scene
 from plenoscope.render.stimuli.coding import RateSearch, write_coded
 from plenoscope.render.stimuli.x265 import X265
+from plenoscope.viewer.cli import main
 
 MANUAL = (Path(__file__).parents[1] / "docs/stimuli.md").read_text()
 COPY = f"""\
@@ -225,10 +226,33 @@ def test_splats_lie_in_the_fields_frame(field, plenoscope, part):
     assert "guess" not in plenoscope.err
     assert min(float(row["value"]) for row in read_csv(Path("s/views.csv"))) > 22
     assert np.median([float(row["value"]) for row in read_csv(Path("s/views.csv"))]) > 27
+    splits = [row["split"] for row in read_csv(Path("s/views.csv"))]
+    keys = [0, 3, 12, 15] if part else [0, 3, 15, 18]
+    assert splits == ["training" if view in keys else "held-out" for view in range(len(splits))]
     plenoscope("info", "shop", "--set", "rig.baseline=1")
     message = plenoscope.refused("view", "o/shop/splats-step3", "--ref", "shop")
     plenoscope("info", "shop", *message.split("SCENE")[1].split())
-    plenoscope("score", "o/shop/splats-step3", "--ref", "shop", "--out", "s")
+    plenoscope("score", "o/shop/splats-step3", "--ref", "shop", "--metric=psnr", "--out", "s")
+    trained = [row["view"] for row in read_csv(Path("s/views.csv")) if row["split"] == "training"]
+    assert trained == ["lf_0_0", "lf_0_3", "lf_3_0", "lf_3_3"]
+
+
+def test_no_view_is_labelled_where_a_copy_takes_the_names_of_other_views(tmp_path, plenoscope):
+    save_field(tmp_path / "a", sliding_texture(5, 5), name="view_{row:02d}_{col:02d}.png")
+    options = "--central=3", "--step=2", "--steps=1", "--out", tmp_path / "o"
+    plenoscope("degrade", "splats", tmp_path / "a", *options)
+    assert open_scene(tmp_path / "o/a/splats-step2").training is None
+
+
+def test_black_views_are_pointed_out_and_what_was_made_is_listed(tmp_path, capsys):
+    lenslet = sliding_texture(5, 5)
+    lenslet[::4, ::4] = 0
+    save_field(tmp_path / "a", lenslet)
+    with pytest.raises(SystemExit):
+        main(["degrade", "x265", str(tmp_path / "a"), "--bpp=0.3,1e-5", f"--out={tmp_path / 'o'}"])
+    out, err = capsys.readouterr()
+    assert "x265-0.3" in out
+    assert re.search("4 of the 25 views are black.*--central 3 .*no nearer than", err, re.S)
 
 
 def test_nothing_is_replaced_and_a_second_run_is_the_same(field, plenoscope):

@@ -1,7 +1,7 @@
 """A folder of stimuli and its stimuli.csv. Each arrives whole, and none is ever replaced."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +15,7 @@ from ...core.light_field import LightField
 from ...core.progress import Progress
 from ...core.study.methods import REFERENCE
 from ...core.tables import Row, read_table, write_table
-from .field_folder import write_field
+from .field_folder import view_name, write_field
 
 _COLUMNS = ("scene", "stimulus", "family", "path", "bpp")
 
@@ -42,6 +42,20 @@ class Catalogue:
                 remedy = "Remove its folder and its row in stimuli.csv, or choose another --out."
                 raise InputError(self._own / name, f"is there already. {remedy}")
             taken.add(name.casefold())
+
+    def names_besides(self, views: Sequence[int]) -> frozenset[str] | None:
+        """Of all the other views, in the light field and in a copy of its central ones.
+
+        None if a name would stand for different views in those two.
+        """
+        field = self.field
+        others = frozenset(field.whole.names) - {field.pictures[view].name for view in views}
+        if field.whole is field:
+            return others
+        copied = [view_name(view, field.cols) for view in range(len(field))]
+        if not set(copied).isdisjoint(field.whole.names):
+            return None
+        return others | (set(copied) - {copied[view] for view in views})
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

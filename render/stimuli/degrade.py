@@ -1,14 +1,20 @@
 """Makes stimuli of a catalogue's reference. Each function yields them as they are finished."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ...core.errors import PlenoscopeError
 from ...core.formats import ply
 from ...core.light_field import LightField
+from ...core.metrics.sheet import black_views
+from ...core.parallel import stream
 from ...core.progress import Progress, no_progress
+from ...core.splats import Training
 from .. import context
 from ..engine import Engine
 from .between import Between
@@ -23,6 +29,19 @@ class Stimulus(NamedTuple):
     path: Path
     bpp: float | None = None
     target: float | None = None  # the bpp that was asked for
+
+
+def black_view_notes(field: LightField) -> list[str]:
+    """A lenslet camera's black corners lower every rate, and spoil what is rebuilt from them."""
+    levels = stream(lambda picture: picture.image().level(), field.pictures)
+    black = black_views(np.array(list(levels)), on_grid=True)
+    dark = {field.pictures[view] for view in np.flatnonzero(black)}
+    if not dark:
+        return []
+    sides = range(min(field.shape) - 1, 1, -1)
+    lit = next((side for side in sides if dark.isdisjoint(field.whole.central(side).pictures)), 0)
+    note = f"{len(dark)} of the {len(field)} views are black, but are used and count in bpp"
+    return [f"{note}; --central {lit} leaves them out" if lit else note]
 
 
 def coded(
@@ -76,9 +95,11 @@ def splatted(
 ) -> Iterator[Stimulus]:
     """Splats fitted to the key views for so many `steps`, in the reference's frame."""
     keys, backend = KeyViews(catalogue.field, step), chosen_backend(backend)
+    training = Training(None, None, catalogue.names_besides(keys.views.ravel().tolist()))
 
     def rebuild(field: LightField, out: Path) -> None:
-        ply.write(out / "splats.ply", keys.splats(field, steps, seed, backend, progress))
+        splats = keys.splats(field, steps, seed, backend, progress)
+        ply.write(out / "splats.ply", replace(splats, training=training))
 
     return _rebuilt(catalogue, keys, "splats", "splats", rebuild, rates, progress)
 

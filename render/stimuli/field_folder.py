@@ -12,6 +12,10 @@ from ...core.progress import Progress
 LazyView = tuple[int, Callable[[], Image]]  # row-major number, and what makes its picture
 
 
+def view_name(view: int, cols: int) -> str:
+    return "view_{:02d}_{:02d}".format(*divmod(view, cols))
+
+
 def write_field(
     folder: Path,
     shape: tuple[int, int],
@@ -24,9 +28,9 @@ def write_field(
     rows, cols = shape
 
     def write(view: LazyView) -> None:
-        (row, col), image = divmod(view[0], cols), view[1]()
+        name, image = view_name(view[0], cols), view[1]()
         suffix = ".png" if image.peak in (255, 65535) else ".ppm"  # only PPM records a peak
-        write_image(folder / f"view_{row:02d}_{col:02d}{suffix}", image)
+        write_image(folder / f"{name}{suffix}", image)
 
     for done, _ in enumerate(stream(write, views), 1):
         progress(stage, done, rows * cols)

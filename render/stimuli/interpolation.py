@@ -31,22 +31,23 @@ class KeyViews:
             raise InputError(field.path, f"{message} Use a step from 1 to {max(field.shape) - 1}.")
         top, left = ((side - 1) % step // 2 for side in field.shape)
         self.whole, self.step = field, step
-        self._views = np.arange(len(field)).reshape(field.shape)[top::step, left::step]
+        # The numbers that they have in the whole field, as a table.
+        self.views = np.arange(len(field)).reshape(field.shape)[top::step, left::step]
 
     def field(self, decoded: Iterable[LazyView] = ()) -> LightField:
         """As a light field of their own, with the pictures that a codec gave, if one did."""
         whole, rig, step = self.whole, self.whole.rig, self.step
-        pictures = [whole.pictures[view] for view in self._views.flat]
+        pictures = [whole.pictures[view] for view in self.views.flat]
         for view, decode in decoded:
             pictures[view] = replace(pictures[view], decode=decode)
-        centre = (whole.offset(self._views[0, 0]) + whole.offset(self._views[-1, -1])) / 2
+        centre = (whole.offset(self.views[0, 0]) + whole.offset(self.views[-1, -1])) / 2
         calibration = {  # so that each key view keeps its camera
             "focal": rig.focal,
             "baseline": rig.baseline * step,
             "shift": rig.shift * step,
             "origin": tuple(((rig.origin + centre) / step).tolist()),
         }
-        return LightField(whole.path, pictures, self._views.shape, whole.layout, calibration)
+        return LightField(whole.path, pictures, self.views.shape, whole.layout, calibration)
 
     def warped(self, keys: LightField, engine: Engine) -> Iterator[LazyView]:
         """By the viewer's disparity warp.

@@ -1,7 +1,8 @@
 """`plenoscope degrade`."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ from typer import Argument, Option, Typer
 from .common import Central, Seed, Steps, Trainer, progress_bar, tell
 
 if TYPE_CHECKING:
+    from ...core.progress import Progress
     from ...render.stimuli.catalogue import Catalogue
     from ...render.stimuli.degrade import Stimulus
 
@@ -33,9 +35,7 @@ def x265(field: Field, bpp: Rates, out: Out, scene: Scene = None, central: Centr
     from ...render.stimuli.x265 import X265
 
     rates, catalogue = _rates(bpp), _catalogue(field, out, scene, central)
-    with progress_bar() as progress:
-        made = [*coded(catalogue, X265(catalogue.field), rates, (), progress)]
-    _report(made)
+    _make(partial(coded, catalogue, X265(catalogue.field), rates, ()))
 
 
 @commands.command()
@@ -55,10 +55,9 @@ def codec(
     settings = _numbers(setting, "--setting") if setting else []
     rates = _rates(bpp) if bpp or not settings else []
     catalogue = _catalogue(field, out, scene, central)
-    with catalogue.scratch() as scratch, progress_bar() as progress:
+    with catalogue.scratch() as scratch:
         own = OwnCodec(recipe, catalogue.field, scratch)
-        made = [*coded(catalogue, own, rates, settings, progress)]
-    _report(made)
+        _make(partial(coded, catalogue, own, rates, settings))
 
 
 @commands.command()
@@ -87,9 +86,7 @@ def interpolate(
     else:
         raise PlenoscopeError(f"There is no method {method}. Use warp, flow or an .onnx file.")
     rates, catalogue = _rates(bpp) if bpp else [], _catalogue(field, out, scene, central)
-    with progress_bar() as progress:
-        made = [*interpolated(catalogue, step, name, between, rates, progress)]
-    _report(made)
+    _make(partial(interpolated, catalogue, step, name, between, rates))
 
 
 @commands.command()
@@ -108,19 +105,19 @@ def splats(
     from ...render.stimuli.degrade import splatted
 
     rates, catalogue = _rates(bpp) if bpp else [], _catalogue(field, out, scene, central)
-    with progress_bar() as progress:
-        made = [*splatted(catalogue, step, steps, rates, seed, backend, progress)]
-    _report(made)
+    _make(partial(splatted, catalogue, step, steps, rates, seed, backend))
 
 
 def _catalogue(path: Path, out: Path, scene: str | None, central: int | None) -> "Catalogue":
     from ...core import InputError, LightField, open_scene
     from ...render.stimuli.catalogue import Catalogue
+    from ...render.stimuli.degrade import black_view_notes
 
     if not isinstance(field := open_scene(path, central), LightField):
         raise InputError(path, "is not a light field. `plenoscope info` says how it opens.")
-    tell(field.notes)
-    return Catalogue(out, field, scene)
+    catalogue = Catalogue(out, field, scene)
+    tell([*field.notes, *black_view_notes(field)])
+    return catalogue
 
 
 def _numbers(text: str, option: str) -> list[float]:
@@ -143,10 +140,17 @@ def _rates(text: str) -> list[float]:
     return rates
 
 
-def _report(stimuli: Iterable["Stimulus"]) -> None:
+def _make(stimuli: Callable[["Progress"], Iterable["Stimulus"]]) -> None:
+    """Lists those that were made, even if a later one fails: they stay, and are never replaced."""
     from ...render.stimuli.coding import TOLERANCE
 
-    for path, bpp, target in stimuli:
-        print(path if bpp is None else f"{path}  {bpp:.4g} bpp")
-        if bpp and target and abs(bpp / target - 1) > TOLERANCE:
-            tell([f"no setting gives {target:g} bpp, so {path.name} has the nearest rate"])
+    made = []
+    try:
+        with progress_bar() as progress:
+            for stimulus in stimuli(progress):
+                made.append(stimulus)
+    finally:  # after the bar, which sends what is printed to standard error
+        for path, bpp, target in made:
+            print(path if bpp is None else f"{path}  {bpp:.4g} bpp")
+            if bpp and target and abs(bpp / target - 1) > TOLERANCE:
+                tell([f"no setting gives {target:g} bpp, so {path.name} has the nearest rate"])

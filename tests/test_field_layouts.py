@@ -133,6 +133,25 @@ def test_a_noisy_test_in_any_layout_pairs_with_its_reference(tmp_path, write):
         assert np.abs(pixels(test) - flat(scene())).mean() < 0.045
 
 
+@pytest.mark.parametrize("grid", [(3, 3), (4, 4), (5, 3), (3, 5), (5, 4)])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (2, 3, 0, 1)])
+def test_a_grey_grid_is_never_taken_for_colours(tmp_path, grid, order):
+    views = scene(*grid)[..., :1].repeat(3, axis=4)
+    np.save(path := tmp_path / "a.npy", image(views).samples[..., 0].transpose(order))
+    if grid == (5, 3) or (grid == (3, 5) and order[0]):  # or five views in colour
+        with pytest.raises(InputError, match="--set rows={} --set cols={}".format(*grid)):
+            open_scene(path)
+        settings.remember(path, {"rows": str(grid[0])})
+    assert_shows(open_scene(path), views)
+
+
+@pytest.mark.parametrize("order", ["NHWK", "NKHW", "HWKN", "HWNK", "NHW", "HWN"])
+def test_an_array_of_running_views_in_any_order(tmp_path, order):
+    views = scene() if "K" in order else scene()[..., :1]
+    np.save(tmp_path / "a.npy", np.einsum(f"NHWK->{order}", flat(image(views).samples)))
+    assert_shows(open_scene(tmp_path / "a.npy"), np.broadcast_to(views, scene().shape))
+
+
 def test_a_row_and_a_quilt(tmp_path):
     row = scene(1, 12)
     assert_shows(open_scene(numbered(tmp_path / "row", row[0], "cam{}.png")), row)

@@ -1,6 +1,7 @@
 """A light field as one array: NumPy's .npy, or MATLAB's .mat as LFToolbox writes it."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -25,16 +26,27 @@ SUFFIXES = {".npy", ".mat"}
 
 Shape = tuple[int, ...]
 
+_AXES = {"N": "views", "R": "rows", "C": "columns", "H": "height", "W": "width", "K": "colours"}
+# The orders that those may be stored in, by their number. The likeliest come first.
+_FORMS = {
+    2: ("HW",),
+    3: ("HWK", "KHW", "NHW", "HWN"),
+    4: ("NHWK", "NKHW", "HWKN", "HWNK", "RCHW", "HWRC"),
+    5: ("RCHWK", "HWRCK", "RCKHW", "HWKRC", "KRCHW", "KHWRC"),
+}
+
 
 def read(source: Source) -> Views | None:
     if source.suffix not in SUFFIXES:
         return None
     path = source.path
     shape, load = _npy(path) if source.suffix == ".npy" else _mat(path)
-    order = _axes(path, shape)
+    form = _form(source, shape)
+    axes = form if "K" in form else f"{form}K"  # grey has one colour
+    order = [axes.index(axis) for axis in _AXES if axis in axes]
     *grid, height, width, _ = ((*shape, 1)[axis] for axis in order)
     check_views(source, count := math.prod(grid))
-    if not 0 < min(width, height) <= max(width, height) <= MAX_SIDE:
+    if max(width, height) > MAX_SIDE:
         raise InputError(path, f"has views of {width}x{height} pixels. Check its axes' order.")
 
     def arranged() -> np.ndarray:
@@ -56,27 +68,44 @@ def read(source: Source) -> Views | None:
     size = width, height
     pictures = [Picture(n, path, size, partial(decode, i), recipe=n) for i, n in enumerate(names)]
     pictures = at_true_depth(pictures, source)
+    words = ", ".join(_AXES[axis] for axis in form)
+    notes = [] if order == sorted(order) else [f"its axes are taken to be {words}"]
     if len(grid) < 2:
-        return from_frames(source, pictures, (), "raster")
-    return light_field(source, table_of(pictures, grid), Layout("Array", "down", "right"))
+        return from_frames(source, pictures, notes, "raster")
+    return light_field(source, table_of(pictures, grid), Layout("Array", "down", "right"), notes)
 
 
-def _axes(path: Path, shape: Shape) -> list[int]:
-    """Those of the grid, then y, x and the colours; one past the last stands for grey."""
-    axes = list(range(len(shape)))
-    likely = {3: (2,), 4: (3,), 5: (4, 2, 0)}.get(len(shape), ())
-    if len(shape) == 4 and shape[3] not in (1, 3, 4):  # a run of views, or else a grey grid
-        likely = [axis for axis in (1, 2) if shape[axis] == 3 != shape[0]]
-    colour = next((axis for axis in likely if shape[axis] in (1, 3, 4)), len(shape))
-    if len(shape) == 4 and colour == 2:
-        return [3, 0, 1, 2]
-    axes = [axis for axis in axes if axis != colour]
-    if not 2 <= len(axes) <= 4:
+def _form(source: Source, shape: Shape) -> str:
+    """The first that fits, of those whose views are most like pictures."""
+    sides = {form: dict(zip(form, shape, strict=True)) for form in _FORMS.get(len(shape), ())}
+
+    def fits(form: str) -> bool:
+        may_be_weighted = len(form) == 5 or form in ("NHWK", "HWK")
+        return all(shape) and sides[form].get("K", 1) in ((1, 3, 4) if may_be_weighted else (1, 3))
+
+    def oddness(form: str) -> tuple[bool, int]:
+        """Whether it has more views a side than pixels; and how narrow those are, coarsely."""
+        own = sides[form]
+        short, long = sorted((own["H"], own["W"]))
+        counts = (own.get(axis, 0) for axis in ("RC" if form[0] == "N" else "RCN"))
+        return max(counts) > short, int(math.log(long / short, 3))
+
+    if not (forms := sorted(filter(fits, sides), key=oddness)):
         message = f"holds an array of shape {shape}, not (rows, columns, height, width, colours)."
-        raise InputError(path, f"{message} Save it in that order.")
-    if len(axes) == 4 and min(shape[a] for a in axes[:2]) > max(shape[a] for a in axes[2:]):
-        axes = axes[2:] + axes[:2]
-    return [*axes, colour]
+        raise InputError(source.path, f"{message} Save it in that order.")
+    grey = re.sub("NK|KN", "RC", best := forms[0])
+    if grey == best or sides[best]["K"] == 1:
+        return best
+    # An axis of three beside a run of views may as well be one side of a grey grid.
+    rows, cols, settings = sides[grey]["R"], sides[grey]["C"], source.settings
+    if settings.rows or settings.cols:
+        return grey if (settings.rows or rows, settings.cols or cols) == (rows, cols) else best
+    if rows == cols:
+        return grey
+    if not 1 < (count := sides[best]["N"]) < 9:
+        return best
+    cause = f"may hold {rows}x{cols} grey views, or {count} in colour."
+    raise UnknownError(source.path, cause, rows=rows, cols=cols)
 
 
 def _as_image(source: Source, values: np.ndarray) -> Image:

@@ -255,6 +255,16 @@ def test_inrias_reduced_resolution_is_followed(tmp_path):
     assert moved.split(0).tolist() == comparison.split(0).tolist()
 
 
+def test_inrias_point_cloud_folder_opens_inside_its_run_and_alone(tmp_path):
+    held_out = inria_run(tmp_path / "run", colmap(tmp_path / "data/toy"))
+    inside = Comparison.open([tmp_path / "run/point_cloud"])
+    assert set(np.flatnonzero(inside.split(0) == "held-out")) == held_out
+    alone = open_scene((tmp_path / "run/point_cloud").rename(tmp_path / "copied"))
+    assert alone.training.capture is None
+    for splats in (inside.splats, alone):
+        assert np.array_equal(splats.means, SPLATS.means)
+
+
 def test_views_get_no_labels_where_the_split_is_unknown(tmp_path):
     inria_run(tmp_path / "run", colmap(tmp_path / "data/toy"))
     save_inria_cameras(tmp_path / "run/cameras.json", CAMERAS)

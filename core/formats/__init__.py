@@ -16,6 +16,7 @@ from .depth import depth_notes
 from .fields import arrays, named, pgx, running, tiled, video, yuv
 from .source import Source, parsing, read_json
 from .splats import ply
+from .trainers import WIDEST
 
 __all__ = ["NotASceneError", "open_cameras", "open_reduced", "open_scene", "ply"]
 
@@ -72,7 +73,7 @@ def open_reduced(path: Path, reduce: float | None) -> Capture:
         remedy = "For a light field, use `plenoscope degrade splats`."
         raise InputError(path, f"is not a capture: photos with their cameras. {remedy}")
     source, width, asked = Source(path), whole.pictures[0].size[0], reduce
-    if (reduce := reduce or max(1, width / runs.WIDEST)) == 1:
+    if (reduce := reduce or max(1, width / WIDEST)) == 1:
         return whole
     with parsing(path):
         model = captures.read_model(source)

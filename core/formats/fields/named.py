@@ -23,6 +23,7 @@ Places = dict[tuple[int, int], Path]  # by first and second index
 _UNLIKE = 0.1  # the error between neighbours that correlate by 0.95
 _POSITION = r"_+-?\d+\.\d+"
 _TWO_INDICES = r"(?P<first>\d+)[_\-x. ]+(?P<second>\d+)"
+_PLAIN = Layout("Row and column", "down", "right")
 _SCHEMES = (
     (
         Layout("JPEG Pleno", "right", "down"),
@@ -33,15 +34,12 @@ _SCHEMES = (
         re.compile(rf"(?P<head>.*\D)?{_TWO_INDICES}{_POSITION}{_POSITION}.*", re.I),
     ),
     (
-        Layout("Row and column", "down", "right"),
+        _PLAIN,
         re.compile(
             r"(?P<head>.*\D)?r(?:ow)?_?(?P<first>\d+)[_\- ]*c(?:ol)?_?(?P<second>\d+)\.\w+", re.I
         ),
     ),
-    (
-        Layout("Row and column", "down", "right"),
-        re.compile(rf"(?P<head>.*\D)?{_TWO_INDICES}(?P<tail>\D*)\.\w+", re.I),
-    ),
+    (_PLAIN, re.compile(rf"(?P<head>.*\D)?{_TWO_INDICES}(?P<tail>\D*)\.\w+", re.I)),
 )
 _HCI = Layout("HCI", "down", "right")
 _HCI_NAME = re.compile(r"input_Cam(\d+)\.\w+", re.I)
@@ -52,28 +50,26 @@ def read(source: Source) -> LightField | None:
     if not folder.is_dir() or source.settings.layout in ("pictures", "raster", "serpentine"):
         return None
     files, notes = view_files(folder)
-    known = source.field is not None or source.settings.grid or source.settings.rig
-    if (not known and _are_photos(source, files)) or not (found := places_of(folder, files)):
+    if not (found := places_of(folder, files)):
         return None
-    layout, table = found
+    layout, places = found
+    known = source.field is not None or source.settings.grid or source.settings.rig
+    if layout == _PLAIN and not known and _are_photos(source, places):
+        return None
+    table = complete_table(folder, places)
     if others := len(files) - table.size:
         notes.append(f"pictures that are not views of the grid were left out: {others}")
     pictures = load_lazily(list(table.flat), folder, source)
     return light_field(source, table_of(pictures, table.shape), layout, notes)
 
 
-def places_of(folder: Path, files: list[Path]) -> tuple[Layout, np.ndarray] | None:
-    """What the files' names suggest, and a (first, second) array of those that are views."""
-    found = _hci_places(folder, files) or _named_places(folder, files)
-    return found and (found[0], _complete_table(folder, found[1]))
+def places_of(folder: Path, files: list[Path]) -> tuple[Layout, Places] | None:
+    """What the files' names suggest, and those that are views."""
+    return _hci_places(folder, files) or _named_places(folder, files)
 
 
-def _are_photos(source: Source, files: list[Path]) -> bool:
+def _are_photos(source: Source, places: Places) -> bool:
     """Names such as scene1_000 or 2024-05-01 make a thin grid too, but of unlike pictures."""
-    found = _named_places(source.path, files)
-    if not found or found[0].scheme != "Row and column":
-        return False
-    places = found[1]
     counts = [len(set(axis)) for axis in zip(*places, strict=True)]
     if min(counts) > 3 or max(counts) < 5:
         return False
@@ -149,7 +145,7 @@ def _hci_places(folder: Path, files: list[Path]) -> tuple[Layout, Places] | None
     return _HCI, {divmod(number, cols): file for number, file in numbered.items()}
 
 
-def _complete_table(folder: Path, places: Places) -> np.ndarray:
+def complete_table(folder: Path, places: Places) -> np.ndarray:
     """(first, second) array of paths."""
     firsts, seconds = (_even_steps(sorted(set(axis))) for axis in zip(*places, strict=True))
     missing = [(a, b) for a in firsts for b in seconds if (a, b) not in places]

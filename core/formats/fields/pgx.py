@@ -10,7 +10,7 @@ from ...files import read_bytes
 from ...views import Views
 from ..source import Source, parsing
 from .grid import light_field, table_of
-from .named import places_of
+from .named import complete_table, places_of
 from .planes import pictures_of
 
 _HEADER = re.compile(rb"PG\s+(ML|LM)\s*([+-]?)\s*(\d{1,2})\s+(\d{1,5})\s+(\d{1,5})[ \t]*\r?\n")
@@ -33,16 +33,13 @@ def read(source: Source) -> Views | None:
     if source.suffix == ".pgx":
         plane, peak = read_plane(folder)
         frames = [(folder.stem, [folder])]
-        return Views(
-            folder,
-            pictures_of(source, lambda _: [plane], frames, plane.shape[::-1], peak, "bt709", True)[
-                0
-            ],
-        )
+        size = plane.shape[::-1]
+        pictures, _ = pictures_of(source, lambda _: [plane], frames, size, peak, "bt709", True)
+        return Views(folder, pictures)
     files = sorted((folder / "0").glob("[!.]*.[pP][gG][xX]")) if folder.is_dir() else []
     if not (found := places_of(folder / "0", files)):
         return None
-    layout, table = found
+    layout, table = found[0], complete_table(folder / "0", found[1])
     channels = "012" if (folder / "1").is_dir() else "0"
     frames = [(file.stem, [folder / c / file.name for c in channels]) for file in table.flat]
     if missing := [file for _, own in frames for file in own if not file.is_file()]:

@@ -32,7 +32,8 @@ from plenoscope.render.scoring import Options
 from plenoscope.viewer.process import tune_process
 from plenoscope.viewer.window import app
 from plenoscope.viewer.window.sources import Sources
-from plenoscope.viewer.window.workspace import Settings, window_scorer
+from plenoscope.viewer.window.settings import Settings
+from plenoscope.viewer.window.workspace import window_scorer
 tune_process()
 qt, engine, sources = app.start_qt(), Engine(), Sources((Path(sys.argv[1]),), Path(sys.argv[2]))
 scorer = window_scorer(sources.open(), engine, Options())

@@ -24,8 +24,8 @@ from plenoscope.render import Engine, context
 from plenoscope.viewer.process import tune_process
 from plenoscope.viewer.window import app
 from plenoscope.viewer.window.main_window import MainWindow
+from plenoscope.viewer.window.settings import Settings
 from plenoscope.viewer.window.sources import Sources
-from plenoscope.viewer.window.workspace import Settings
 
 
 def rest(window: MainWindow, most: float = 4) -> None:

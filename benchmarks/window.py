@@ -28,8 +28,8 @@ from plenoscope.render import Engine
 from plenoscope.viewer.process import tune_process
 from plenoscope.viewer.window import app, theme
 from plenoscope.viewer.window.main_window import MainWindow
+from plenoscope.viewer.window.settings import Settings
 from plenoscope.viewer.window.sources import Sources
-from plenoscope.viewer.window.workspace import Settings
 
 # The command itself, leaving as soon as it has painted a picture.
 FIRST_PICTURE = """

@@ -14,19 +14,16 @@ from ..core.camera import Camera
 from ..core.errors import InputError, PlenoscopeError
 from ..core.frame import Frame
 from ..core.light_field import LightField
-from ..core.parallel import CORES
 from ..core.rays import PINHOLE, Lens
 from ..core.scene import Scene
 from ..core.splats import Splats
 from . import context
 from .splats import cuda
-from .splats.thinning import thinned
 
 if TYPE_CHECKING:
     from .splats.cpu import Drawing
 
 BACKENDS = ("auto", "cpu", "gl", "cuda")
-_DRAFT_GAUSSIANS = 75_000 * CORES  # as many as the `cpu` back end draws at about 30 frames a second
 
 
 class Engine:
@@ -59,9 +56,7 @@ class Engine:
         """
         if isinstance(scene, Splats):
             own = self._rasteriser(scene, self.backend)
-            if draft and self.backend == "cpu" and len(scene) > 1.5 * _DRAFT_GAUSSIANS:
-                return self._rasteriser(scene, "thinned").render(camera)
-            return own.draft(camera) if draft and self.backend == "gl" else own.render(camera)
+            return own.draft(camera) if draft else own.render(camera)
         view = scene.view_at(camera)
         if view is not None and not (lens.aperture > 0 and isinstance(scene, LightField)):
             return Frame(scene.pictures[view].image())
@@ -79,12 +74,8 @@ class Engine:
     def _rasteriser(self, splats: Splats, backend: str) -> Any:
         with self._lock:
             if backend not in (own := self._rasterisers.setdefault(splats, {})):
-                is_thinned = backend == "thinned"
-                name = "cpu" if is_thinned else backend
-                module = importlib.import_module(f".splats.{name}", __package__)
-                own[backend] = module.Rasteriser(
-                    thinned(splats, _DRAFT_GAUSSIANS) if is_thinned else splats
-                )
+                module = importlib.import_module(f".splats.{backend}", __package__)
+                own[backend] = module.Rasteriser(splats)
             return own[backend]
 
 

@@ -1,6 +1,6 @@
 """Writes frames along a path: as arrays, pictures or video."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -68,7 +68,8 @@ def export(
     if suffix == ".npy":
         _write_array(out, reported(stream(draw, track.cameras)), len(cameras), cameras[0].size)
     elif suffix == ".mp4":
-        _write_video(out, reported(stream(draw, track.cameras)), track.rate, cameras[0].size)
+        frames = reported(stream(draw, track.cameras))
+        write_video(out, (f.quantised(255).samples for f in frames), track.rate, cameras[0].size)
     else:
         for _ in reported(stream(save, track.cameras)):
             pass
@@ -100,8 +101,8 @@ def _write_array(path: Path, frames: Iterator[Frame], count: int, size: tuple[in
             file.write(frame.rgb.data)
 
 
-def _write_video(path: Path, frames: Iterator[Frame], rate: int, size: tuple[int, int]) -> None:
-    """H.264 in 4:2:0, which every player shows. An odd side repeats its last line."""
+def write_video(path: Path, frames: Iterable[np.ndarray], rate: int, size: tuple[int, int]) -> None:
+    """(H, W, 3) uint8 as H.264 in 4:2:0, which every player shows. An odd side repeats its end."""
     import av
 
     extra_x, extra_y = size[0] % 2, size[1] % 2
@@ -112,8 +113,7 @@ def _write_video(path: Path, frames: Iterator[Frame], rate: int, size: tuple[int
         coder.colorspace = coder.color_primaries = 1  # BT.709
         coder.thread_type = "AUTO"
         for frame in frames:
-            samples = frame.quantised(255).samples
-            samples = cv2.copyMakeBorder(samples, 0, extra_y, 0, extra_x, cv2.BORDER_REPLICATE)
+            samples = cv2.copyMakeBorder(frame, 0, extra_y, 0, extra_x, cv2.BORDER_REPLICATE)
             picture = av.VideoFrame.from_ndarray(np.asarray(samples, np.uint8), "rgb24")
             container.mux(video.encode(picture.reformat(format="yuv420p", dst_colorspace="ITU709")))
         container.mux(video.encode())

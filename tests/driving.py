@@ -10,8 +10,9 @@ from plenoscope.core.metrics import METRICS
 from plenoscope.render import Engine
 from plenoscope.render.scoring import Options
 from plenoscope.viewer.window import app
+from plenoscope.viewer.window.settings import Settings
 from plenoscope.viewer.window.sources import Sources
-from plenoscope.viewer.window.workspace import Settings, window_scorer
+from plenoscope.viewer.window.workspace import window_scorer
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN = Qt.KeyboardModifier.NoModifier

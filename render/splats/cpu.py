@@ -1,7 +1,9 @@
 """The `cpu` back end: project, sort, list by band and blend, each on all cores."""
 
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from queue import Empty, SimpleQueue
 
 import numpy as np
@@ -9,15 +11,17 @@ import numpy as np
 from ...core.camera import Camera
 from ...core.frame import Frame
 from ...core.jit import kernel
-from ...core.parallel import for_each, for_spans
+from ...core.parallel import CORES, for_each, for_spans
 from ...core.splats import Splats
 from .bands import count_bands, fill_bands
 from .blending import blend_band
 from .order import SPAN, sorted_rows
 from .projection import FIELDS, project, shape_matrices
+from .thinning import thinned
 from .tiles import TILE_HEIGHT
 
 BandKernel = Callable[..., None]  # takes a band's ellipses, rows, boxes and top, then its own
+_DRAFT_GAUSSIANS = 75_000 * CORES  # as many as are drawn at about 30 frames a second
 
 
 class Drawing:
@@ -115,19 +119,28 @@ class Rasteriser:
     def __init__(self, splats: Splats) -> None:
         self.shapes = shape_matrices(splats.scales, splats.quats)
         self._scene = splats.means, self.shapes, splats.opacities, splats.sh, splats.antialiased
-        self._count = len(splats)
+        self._splats = copy.copy(splats)  # the engine keeps this only while the original lives
         self._spare: SimpleQueue[Drawing] = SimpleQueue()  # one for each thread that draws
 
     def render(self, camera: Camera) -> Frame:
         with self.drawing(camera) as drawing:
             return drawing.frame()
 
+    def draft(self, camera: Camera) -> Frame:
+        """From fewer, larger Gaussians, if there are many."""
+        is_large = len(self._splats) > 1.5 * _DRAFT_GAUSSIANS
+        return (self._thinned if is_large else self).render(camera)
+
+    @cached_property
+    def _thinned(self) -> "Rasteriser":
+        return Rasteriser(thinned(self._splats, _DRAFT_GAUSSIANS))
+
     @contextmanager
     def drawing(self, camera: Camera) -> Iterator[Drawing]:
         try:
             drawing = self._spare.get_nowait()
         except Empty:
-            drawing = Drawing(self._count)
+            drawing = Drawing(len(self._splats))
         drawing.arrange(self._scene, camera)
         yield drawing
         self._spare.put(drawing)

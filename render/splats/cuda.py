@@ -75,3 +75,5 @@ class Rasteriser:
         copies = [plane.contiguous().to("cpu", non_blocking=True) for plane in planes]
         torch.get_device_module(DEVICE).synchronize()
         return Frame(*(copy.numpy() for copy in copies))
+
+    draft = render

@@ -13,6 +13,7 @@ from . import (
     crossscore,
     degrade,
     demo,
+    desktop,
     doctor,
     fit,
     info,
@@ -27,7 +28,6 @@ from . import (
 app = typer.Typer(
     help="See where a light field or a Gaussian-splat reconstruction is wrong.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -45,6 +45,7 @@ for command in (
     analyse.analyse,
     calibrate.calibrate,
     doctor.doctor,
+    desktop.desktop,
 ):
     app.command()(command)
 app.add_typer(degrade.commands, name="degrade")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -16,7 +16,21 @@ if TYPE_CHECKING:
 
 _LOG_SECONDS = 30
 
-Backend = Annotated[str, Option(metavar="auto|cpu|gl|cuda", help="What draws splats.")]
+
+def one_of(choices: str, purpose: str) -> Any:
+    """An option whose values, divided by bars, the shell completes. Its user checks them."""
+    return Option(metavar=choices, help=purpose, autocompletion=lambda: choices.split("|"))
+
+
+def metric_names(incomplete: str) -> list[str]:
+    """Completes the last name of a list with commas."""
+    from ...core.metrics import METRICS
+
+    head, comma, _ = incomplete.rpartition(",")
+    return [head + comma + name for name in METRICS]
+
+
+Backend = Annotated[str, one_of("auto|cpu|gl|cuda", "What draws splats.")]
 Antialiased = Annotated[
     bool, Option("--antialiased", help="Draw splats as trained in antialiased (mip) mode.")
 ]
@@ -33,7 +47,7 @@ Mask = Annotated[
 ]
 ColorFit = Annotated[
     str,
-    Option(metavar="none|global|view", help="Fit each test's colours to the reference's first."),
+    one_of("none|global|view", "Fit each test's colours to the reference's first."),
 ]
 Display = Annotated[
     str | None,
@@ -48,14 +62,14 @@ CrossScore = Annotated[
 ]
 Steps = Annotated[int, Option(metavar="N", min=1, max=10**7, help="Of training, one view each.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="Decides the order of the views.")]
-Trainer = Annotated[str, Option(metavar="auto|cpu|cuda", help="What trains the splats.")]
+Trainer = Annotated[str, one_of("auto|cpu|cuda", "What trains the splats.")]
 Monitor = Annotated[
     int | None, Option(metavar="N", min=1, help="The observer's monitor; by default, the last.")
 ]
 
 
-def start_windows(screenshot: bool = False) -> ModuleType:
-    """Starts Qt, and gives `window.app`. Only a screenshot can do without a display."""
+def start_windows(unseen: bool = False) -> ModuleType:
+    """Starts Qt, and gives `window.app`. A window that only saves files may stay `unseen`."""
     from ...core.errors import PlenoscopeError
     from ..window.display import has_display
 
@@ -64,7 +78,7 @@ def start_windows(screenshot: bool = False) -> ModuleType:
     except ImportError as error:
         message = f"Qt cannot start ({error}). `make system` installs what it needs."
         raise PlenoscopeError(message) from error
-    if not (screenshot or has_display()):
+    if not (unseen or has_display()):
         raise PlenoscopeError("There is no display. Set DISPLAY; `view` also takes --screenshot.")
     app.start_qt()
     return app

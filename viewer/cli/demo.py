@@ -20,13 +20,12 @@ def demo(
     ] = False,
 ) -> None:
     """Generate a scene with four faulty versions, and open it at the worst view."""
-    from platformdirs import user_cache_path
-
     from ...render import Engine
     from ...render.stimuli.demo import build_demo
     from ..window.display import has_display
+    from ..window.sources import demo_folder
 
-    folder = out or user_cache_path("plenoscope") / "demo"
+    folder = out or demo_folder()
     with progress_bar() as progress:
         made = build_demo(folder, Engine(), progress)
     tests = list(made.tests[::-1])  # the damaged splats first

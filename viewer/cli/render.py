@@ -6,16 +6,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .common import Antialiased, Backend, Cameras, Central, progress_bar, tell
+from .common import Antialiased, Backend, Cameras, Central, one_of, progress_bar, tell
 
 
 def render(
     scene: Annotated[Path, Argument(metavar="SCENE")],
     out: Annotated[Path, Option(metavar="F", help="A .npy, .png, .ppm or .mp4 file, or a folder.")],
     camera: Annotated[Path | None, Option(metavar="F.json", help="Draw from this camera.")] = None,
-    path: Annotated[
-        str | None, Option(metavar="serpentine|orbit|cameras", help="Draw along this path.")
-    ] = None,
+    path: Annotated[str | None, one_of("serpentine|orbit|cameras", "Draw along this path.")] = None,
     cameras: Cameras = None,
     frames: Annotated[
         int, Option(metavar="N", min=1, max=100_000, help="Frames in an orbit.")

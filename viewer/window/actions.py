@@ -1,7 +1,6 @@
 """The one table of what the window can do. It builds the menus, toolbar, keys and help."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,45 +8,19 @@ from ...core.metrics import METRICS
 from ...core.navigation import OrbitNavigator
 from ...core.rays import PINHOLE
 from .canvas import Canvas
+from .exports import Exports
 from .file_menu import FileMenu
 from .inspector import Case, Inspector
 from .launcher import Launcher
+from .menus import Action
 from .player import Player
 from .scouting import Scouting
 from .sources import Sources
 from .workspace import Workspace
 
 
-@dataclass(frozen=True)
-class Action:
-    label: str
-    keys: str  # alternatives are separated by spaces
-    run: Callable[[], Any]
-    enabled: Callable[[], Any] = lambda: True
-    checked: Callable[[], bool] | None = None
-    tool: str = ""  # its label on the toolbar, if it is there
-
-
-Menus = dict[str, list[Action | None]]  # None separates groups
-
-GESTURES = (
-    ("Hold Shift", "Show the reference"),
-    ("Drag", "Move the viewpoint, or orbit splats"),
-    ("Right drag", "Pan splats; elsewhere slide the picture"),
-    ("Ctrl+drag", "Look around among splats"),
-    ("Middle drag", "Slide the picture"),
-    ("Wheel", "Approach splats; elsewhere magnify"),
-    ("Ctrl+wheel", "Magnify"),
-    ("W S", "Fly, or step, in and out"),
-    ("A D Q E", "Fly left, right, down and up"),
-    ("Click", "Focus a light field"),
-    ("Click or drag", "With Select on, pick Gaussians"),
-    ("Double click", "Orbit about that point"),
-)
-
-
 def file_actions(
-    workspace: Workspace, files: FileMenu, close: Callable[[], Any]
+    workspace: Workspace, files: FileMenu, exports: Exports, close: Callable[[], Any]
 ) -> list[Action | None]:
     def is_open() -> bool:
         return workspace.comparison is not None
@@ -55,9 +28,17 @@ def file_actions(
     def has_camera() -> bool:
         return bool(workspace.comparison and workspace.comparison.cameras)
 
+    def has_views() -> bool:
+        return bool(workspace.comparison and workspace.comparison.has_views)
+
+    def is_free() -> bool:
+        return bool(workspace.navigator and workspace.navigator.is_free)
+
     return [
         Action("Open file…", "Ctrl+O", lambda: files.open("scene", False)),
         Action("Open folder…", "Ctrl+Shift+O", lambda: files.open("scene", True)),
+        Action("Open recent", "", lambda: None, choices=files.recent),
+        Action("Open the demo", "", files.open_demo),
         None,
         Action("Scene settings…", "Ctrl+I", files.edit_test, is_open),
         None,
@@ -67,8 +48,11 @@ def file_actions(
         Action("Set reference folder…", "", lambda: files.open("reference", True), is_open),
         Action("Take cameras from a capture…", "", lambda: files.open("cameras", True), is_open),
         None,
-        Action("Save picture…", "Ctrl+S", files.save_picture, is_open),
-        Action("Save camera…", "", files.save_camera, has_camera),
+        Action("Save picture…", "Ctrl+S", exports.ask_picture, is_open),
+        Action("Save camera…", "", exports.ask_camera, has_camera),
+        Action("Export a figure…", "Ctrl+E", exports.ask_figure, is_open),
+        Action("Export a video of the views…", "", lambda: exports.ask_video(False), has_views),
+        Action("Export a video of an orbit…", "", lambda: exports.ask_video(True), is_free),
         None,
         Action("Reload", "F5", lambda: workspace.open(workspace.sources), is_open),
         _switch(workspace, "Follow new checkpoints", "", is_open, "", follow=(True, False)),

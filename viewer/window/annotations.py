@@ -6,10 +6,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter
 
 from ...core.camera import Camera
-from ...core.metrics import Scale
-from ...render.overlay import DIFFERENCE_GAIN, GREYS, HATCH, RAMP, Limits
+from ...render.overlay import HATCH
 from ...render.shots import Shot
 from . import theme
+from .captions import Legend
 
 _MARGIN = 10
 _MOST_FRUSTA = 200
@@ -39,41 +39,12 @@ def draw_tag(
     theme.draw_text(painter, plate.adjusted(8, 0, -8, 0), text, colour)
 
 
-def scale_ticks(scale: Scale, limits: Limits) -> list[str]:
-    values = limits[0], sum(limits) / 2, limits[1]
-    if limits == scale.limits:
-        return [f"{value:g} {scale.unit}".strip() for value in values]
-    return [scale.format(value) for value in values]
-
-
-def draw_legend(painter: QPainter, area: QRectF, shot: Shot, options: str) -> None:
-    ramp = GREYS
-    if shot.layer == "heatmap" and shot.heat:
-        ramp, ticks = RAMP, scale_ticks(shot.heat.scale, shot.limits)
-        title = ", ".join(filter(None, [shot.heat.map, options])) + _excuse(shot)
-        title += " (auto range)" * shot.request.auto_range
-    elif shot.layer == "count":
-        ramp, title = RAMP, "Gaussians per pixel"
-        ticks = [f"{count:.0f}" for count in np.linspace(*shot.limits, 3)]
-    elif shot.layer == "blame":
-        ramp, title = RAMP, "Blame, as a share of the error"
-        ticks = [f"{100 * share:.2g}%" for share in np.geomspace(*shot.limits, 3)]
-    elif shot.layer == "difference" and shot.test:
-        title, ticks = (
-            "Absolute difference",
-            ["0", "", f"{shot.test.peak / DIFFERENCE_GAIN:.0f} levels"],
-        )
-    elif shot.layer == "depth":
-        title, ticks = "Depth", [f"{shot.limits[0]:.3g}", "", f"{shot.limits[1]:.3g} units"]
-    elif shot.layer == "alpha":
-        title, ticks = "Alpha", ["0", "0.5", "1"]
-    else:
-        return
+def draw_legend(painter: QPainter, area: QRectF, legend: Legend) -> None:
+    title, ticks, ramp, hatched = legend
     line = painter.fontMetrics().height()
     width = min(
         max(230, painter.fontMetrics().horizontalAdvance(title) + 20), area.width() - 2 * _MARGIN
     )
-    hatched = bool(shot.layer == "heatmap" and shot.heat and shot.heat.needs.depth)
     plate = QRectF(0, 0, width, (2 + hatched) * line + 24 + 4 * hatched)
     plate.moveBottomRight(area.adjusted(0, 0, -_MARGIN, -_MARGIN).bottomRight())
     painter.fillRect(plate, theme.PLATE)
@@ -87,21 +58,6 @@ def draw_legend(painter: QPainter, area: QRectF, shot: Shot, options: str) -> No
         swatch = QBrush(QColor(HATCH, HATCH, HATCH), Qt.BrushStyle.BDiagPattern)
         painter.fillRect(QRectF(last.x(), last.y() + 2, 24, line - 4), swatch)
         theme.draw_text(painter, last.adjusted(32, 0, 0, 0), "Not seen by the photos", theme.MUTED)
-
-
-def _excuse(shot: Shot) -> str:
-    """Why the heatmap is not the chosen metric's."""
-    metric = shot.request.metric
-    if shot.heat is metric:
-        return ""
-    if shot.judge is not metric:
-        return ", as there is no photo here"
-    if not metric.map:
-        return f", as {metric.label} has no map"
-    waiting = shot.is_pending or shot.request.draft
-    return (
-        f", until {metric.label} is measured" if waiting else f", as {metric.label} has none here"
-    )
 
 
 def box_area(picture: QRectF, shot: Shot) -> QRectF:

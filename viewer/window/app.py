@@ -4,9 +4,10 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QMessageLogContext, QSize, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, QSize, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat, QWindow
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -18,8 +19,10 @@ from ...render.scoring import Scorer
 from . import theme
 from .display import has_display
 from .main_window import MainWindow
+from .memory import Memory
+from .settings import Settings
 from .sources import Sources
-from .workspace import Settings, Workspace, prepare_navigator
+from .workspace import Workspace, prepare_navigator
 
 _SIZE = QSize(1440, 860)
 
@@ -77,12 +80,16 @@ def open_window(
     engine: Engine,
     settings: Settings,
     demo_study: Path | None = None,
+    memory: Memory | None = None,
 ) -> MainWindow:
     app = start_qt()
     workspace = Workspace(engine, settings)
-    window = MainWindow(workspace, demo_study)
+    window = MainWindow(workspace, memory or Memory(), demo_study)
     room = _SIZE if app.platformName() == "offscreen" else app.primaryScreen().availableSize()
-    window.resize(_SIZE.boundedTo(room))
+    window.resize(_SIZE.expandedTo(room * 0.7 * bool(memory)).boundedTo(room))
+    if memory and window.size() != _SIZE.expandedTo(window.size()):  # its frame would not fit
+        window.setWindowState(Qt.WindowState.WindowMaximized)
+    window.restore_layout()
     workspace.adopt(sources, scorer, prepare_navigator(scorer, workspace.viewport))
     window.show()
     return window
@@ -97,22 +104,28 @@ def run_until_closed(window: QWidget | QWindow) -> None:
     signal.signal(signal.SIGINT, before)
 
 
-def run(window: MainWindow, at_worst: bool = False, screenshot: Path | None = None) -> None:
-    """Until the user closes the window or, for a screenshot, until everything is scored."""
-    workspace, errors, pictures = window.workspace, [], []
+def run(
+    window: MainWindow, at_worst: bool = False, errands: Sequence[Callable[[], None]] = ()
+) -> None:
+    """Until the user closes the window, or it has done its errands, each once all is scored."""
+    workspace, errors, left = window.workspace, [], list(errands)
 
     def stay() -> None:  # once the user has moved, the camera is theirs
         nonlocal at_worst
         at_worst = False
 
     def check() -> None:
-        if at_worst and workspace.is_ranked:
+        if at_worst and workspace.is_ranked and not window.scouting.worker.is_busy:
             stay()
             workspace.next_worst()
-        elif screenshot and (errors or not window.is_busy):
-            pictures.extend([] if errors else [window.grab()])
+        elif errands and (errors or not (window.is_busy or left)):
             timer.stop()
             window.close()
+        elif left and not window.is_busy:
+            try:
+                left.pop(0)()
+            except PlenoscopeError as error:
+                errors.append(str(error))
 
     workspace.failed.connect(errors.append)
     workspace.moved.connect(stay)
@@ -120,9 +133,11 @@ def run(window: MainWindow, at_worst: bool = False, screenshot: Path | None = No
     timer.timeout.connect(check)
     timer.start()
     run_until_closed(window)
-    if screenshot and not pictures:
-        raise PlenoscopeError(errors[0] if errors else "The window closed before the screenshot.")
-    if screenshot:
-        with replacing(screenshot) as scratch:
-            if not pictures[0].save(str(scratch)):
-                raise InputError(screenshot, "cannot be written. Give a .png in a writable folder.")
+    if errands and (errors or timer.isActive()):
+        raise PlenoscopeError(errors[0] if errors else "The window closed before all was saved.")
+
+
+def save_screenshot(window: MainWindow, path: Path) -> None:
+    with replacing(path) as scratch:
+        if not window.grab().save(str(scratch)):
+            raise InputError(path, "cannot be written. Give a .png in a writable folder.")

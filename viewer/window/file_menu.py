@@ -1,7 +1,8 @@
-"""Opening and saving through dialogs."""
+"""Opens scenes: through dialogs, from the recent ones, or the demo."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -9,12 +10,14 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from ...core.errors import PlenoscopeError
 from ...core.formats import FIELD_SUFFIXES, splats
 from ...core.formats.settings import UnknownError
-from ...core.image import SUFFIXES, Image, write_image
+from ...core.image import SUFFIXES
 from ...core.scene import Scene
-from ...render.export import protect_inputs, write_picture
+from ...render.stimuli.demo import build_demo
+from . import theme
+from .memory import Memory
 from .scene_form import SceneForm, asking, editing
-from .sources import Sources
-from .workers import Worker
+from .sources import Sources, demo_folder
+from .workers import Job, Worker
 from .workspace import Workspace
 
 _ENDINGS = sorted({*splats.SUFFIXES, *FIELD_SUFFIXES, *SUFFIXES, ".json"})
@@ -22,9 +25,12 @@ _SCENES = f"Scenes ({' '.join('*' + ending for ending in _ENDINGS)});;All files 
 
 
 class FileMenu:
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        self.worker = Worker("save", workspace.failed.emit)
-        self._parent, self._workspace = parent, workspace
+    def __init__(self, parent: QWidget, workspace: Workspace, memory: Memory) -> None:
+        self.worker = Worker("demo", workspace.failed.emit)
+        self._parent, self._workspace, self._memory = parent, workspace, memory
+        self._remembered = Sources()
+        workspace.reopened.connect(self._remember)
+        workspace.halted.connect(self.worker.drop)
         self.form: SceneForm | None = None
         workspace.asked.connect(self._ask)
 
@@ -50,7 +56,11 @@ class FileMenu:
     def open(self, role: str, folder: bool) -> None:
         """`role` is scene (in place of all that is open), test, reference or cameras."""
         sources, title = self._workspace.sources, f"Open {role}"
-        start = str(sources.paths[-1].parent) if sources.paths else ""
+        known = [
+            *sources.paths[::-1],
+            *(p for old in self._memory.read().recent for p in old.paths),
+        ]
+        start = str(known[0].parent) if known else ""
         if folder:
             chosen = QFileDialog.getExistingDirectory(self._parent, title, start)
         else:
@@ -65,38 +75,28 @@ class FileMenu:
             }
             self._workspace.open(changes[role])
 
-    def save_picture(self) -> None:
-        """The test as it is scored, or the layer that is shown over it, at full resolution."""
-        shot, comparison = self._workspace.shot, self._workspace.comparison
-        photographer = self._workspace.photographer
-        if not (shot and comparison and photographer):
-            return
+    def open_demo(self) -> None:
+        workspace = self._workspace
 
-        def write(path: Path) -> None:
-            protect_inputs(path, [entry.scene for entry in comparison.entries])
-            exact = photographer.shoot(shot.request.exact())
-            if exact.layer != "picture" and exact.shown is not None:
-                write_image(path, Image(exact.shown, 255))
-            elif image := exact.test or exact.reference:
-                write_picture(path, image)
+        def work(job: Job) -> None:
+            made = build_demo(demo_folder(), workspace.engine, workspace.progress_of(job))
+            job.post(workspace.open, Sources(made.tests[::-1], made.reference))
 
-        self._save("Save picture", "picture.png", write)
+        if not self.worker.is_busy:
+            self.worker.submit(work)
 
-    def save_camera(self) -> None:
-        if (shot := self._workspace.shot) and (camera := shot.request.camera):
-            self._save("Save camera", "camera.json", camera.save)
-
-    def save_splats(self, write: Callable[[Path], None]) -> None:
-        self._save("Save the splats as they are shown", "cleaned.ply", write)
-
-    def _save(self, title: str, name: str, write: Callable[[Path], None]) -> None:
-        suffix = Path(name).suffix
-        chosen = QFileDialog.getSaveFileName(self._parent, title, name, f"*{suffix}")[0]
-        if chosen:
-            path = Path(chosen if chosen.lower().endswith(suffix) else chosen + suffix)
-            if path != Path(chosen) and path.exists():  # so the dialog did not ask
-                self._workspace.failed.emit(f"{path} exists. Type its whole name to replace it.")
-                return
-            self.worker.submit(
-                lambda job: job.post(self._workspace.told.emit, write(path) or f"Saved {path}")
+    def recent(self) -> list[tuple[str, str, Callable[[], None]]]:
+        """For each, a button's text, its tooltip, and what opens it."""
+        return [
+            (
+                str(sources).replace("&", "&&"),
+                theme.tooltip("\n".join(map(str, sources.paths))),
+                partial(self._workspace.open, sources),
             )
+            for sources in self._memory.read().recent
+        ]
+
+    def _remember(self) -> None:
+        if self._remembered != (sources := self._workspace.sources):  # not for each checkpoint
+            self._remembered = sources
+            self._memory.add(sources)

@@ -14,7 +14,6 @@ from ...core.metrics import Metric
 from ...core.metrics.regions import Box
 from ...core.splats import Splats
 from ...render.blame import Blame, blame, picked
-from ...render.export import protect_inputs
 from ...render.marks import Marks
 from ...render.scoring import Options
 from .workers import Job, Worker
@@ -140,12 +139,11 @@ class Inspector(QObject):
 
     def saver(self) -> Callable[[Path], None]:
         """Writes the splats as they are now, from any thread."""
-        case, comparison = self.case, self._workspace.comparison
-        assert case and comparison
+        case = self.case
+        assert case
         edits = case.edits
 
         def write(path: Path) -> None:
-            protect_inputs(path, [entry.scene for entry in comparison.entries])
             if edits.hidden.all():
                 raise InputError(path, "would hold no Gaussians. Undo some of the hiding.")
             ply.write(path, edits.cleaned())

@@ -68,4 +68,4 @@ class Launcher:
 
     def _start(self, *arguments: str) -> None:
         QProcess.startDetached(sys.executable, [*_PROGRAM, *arguments])
-        self._workspace.told.emit("Opening in a new window…")
+        self._workspace.told.emit("It opens in a window of its own")

@@ -2,20 +2,22 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from ...render.scout import Place
 from . import actions
 from .canvas import Canvas
+from .exports import Exports
 from .file_menu import FileMenu
 from .gaussian_panel import GaussianPanel
 from .held_keys import HeldKeys
 from .inspector import Inspector
 from .launcher import Launcher
 from .map_panel import MapPanel
-from .menus import MenuSet, key_sheet
+from .memory import Memory
+from .menus import Action, Menus, MenuSet, key_sheet
 from .path_plot import PathPlot
 from .player import Player
 from .scouting import Scouting
@@ -24,19 +26,21 @@ from .sources import Sources
 from .status import Banner, StatusBar
 from .sweeper import Sweeper
 from .view_table import ViewTable
+from .welcome import Welcome
 from .workspace import Workspace
 from .worst_views import WorstViews
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, workspace: Workspace, demo_study: Path | None = None) -> None:
+    def __init__(self, workspace: Workspace, memory: Memory, demo_study: Path | None) -> None:
         super().__init__()
-        self.workspace = workspace
+        self.workspace, self._memory = workspace, memory
         self.canvas, self.sidebar = Canvas(workspace), Sidebar(workspace)
         self.view_map, self.plot = MapPanel(workspace), PathPlot(workspace)
         self.worst, self.table = WorstViews(workspace), ViewTable(workspace)
         self.banner, self.status = Banner(workspace), StatusBar(workspace)
-        self.player, self.files = Player(workspace), FileMenu(self, workspace)
+        self.player, self.files = Player(workspace), FileMenu(self, workspace, memory)
+        self.exports, self.welcome = Exports(self, workspace), Welcome(self.files)
         self.inspector, self.scouting = Inspector(workspace), Scouting(workspace)
         self.gaussians = GaussianPanel(workspace, self.inspector, self._save_splats)
         self.sweeper = Sweeper(workspace)
@@ -48,11 +52,12 @@ class MainWindow(QMainWindow):
             self.canvas.stage.slices.worker,
             self.status.worker,
             self.files.worker,
+            *self.exports.workers,
         )
         self._panels_wanted = True
         self._lay_out()
-        self.menus: actions.Menus = {
-            "File": actions.file_actions(workspace, self.files, self._quit),
+        self.menus: Menus = {
+            "File": actions.file_actions(workspace, self.files, self.exports, self._quit),
             "Compare": actions.compare_actions(workspace),
             "Camera": actions.camera_actions(
                 workspace, self.player, self.canvas, self.sidebar.lens.widen
@@ -62,7 +67,7 @@ class MainWindow(QMainWindow):
                 workspace, self.inspector, self.scouting, self._save_splats
             ),
             "Study": actions.study_actions(Launcher(self, workspace), demo_study),
-            "Help": [actions.Action("Keys", "? F1", lambda: key_sheet(self, self.menus).show())],
+            "Help": [Action("Keys", "? F1", lambda: key_sheet(self, self.menus).show())],
         }
         self._menu_set = MenuSet(self, self.menus)
         HeldKeys(workspace, self.canvas)
@@ -98,18 +103,38 @@ class MainWindow(QMainWindow):
         self._right = _split(down, {self.view_map: 290, self.tabs: 400}, self.tabs)
         middle = _split(down, {self.canvas: 2000, self.plot: 130}, self.canvas)
         body = _split(across, {self.sidebar: 216, middle: 2000, self._right: 270}, middle)
+        self._splitters = {"body": body, "middle": middle, "right": self._right}
         centre = QWidget()
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.banner)
+        layout.addWidget(self.welcome, 1)
         layout.addWidget(body, 1)
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
 
+    def restore_layout(self) -> None:
+        for name, record in self._memory.read().layout.items():
+            state = QByteArray.fromHex(record.encode())
+            if name == "window":
+                self.restoreGeometry(state)  # Qt keeps it within today's screens
+            elif name in self._splitters:
+                self._splitters[name].restoreState(state)
+
+    def _remember_layout(self) -> None:
+        states = {name: splitter.saveState() for name, splitter in self._splitters.items()}
+        with self._memory.changing() as known:
+            states["window"] = self.saveGeometry()
+            known.layout = {name: bytes(state.data()).hex() for name, state in states.items()}
+
     def _arrange(self) -> None:
         """Show only the panels that have something to say."""
         comparison = self.workspace.comparison
+        self.welcome.setVisible(comparison is None)
+        self._splitters["body"].setVisible(comparison is not None)
+        if comparison and not self.focusWidget():
+            self.canvas.setFocus()
         wanted = self._panels_wanted and comparison is not None
         many = bool(wanted and comparison and comparison.has_views and len(comparison) > 1)
         self.sidebar.setVisible(wanted)
@@ -136,7 +161,7 @@ class MainWindow(QMainWindow):
             self.tabs.setCurrentWidget(self.worst)
 
     def _save_splats(self) -> None:
-        self.files.save_splats(self.inspector.saver())
+        self.exports.ask_splats(self.inspector.saver())
 
     def _may_discard(self) -> bool:
         if not self.inspector.has_unsaved:
@@ -173,6 +198,7 @@ class MainWindow(QMainWindow):
         if event.spontaneous() and not self._may_discard():
             event.ignore()
             return
+        self._remember_layout()
         self.player.stop()
         self.sweeper.timer.stop()
         self.workspace.close()

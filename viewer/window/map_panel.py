@@ -11,7 +11,7 @@ from ...core.navigation import GridNavigator
 from ...core.view_map import ViewMap, view_map
 from ..style import OUTLINED, UNSCORED, view_colours
 from . import theme
-from .annotations import scale_ticks
+from .captions import scale_ticks
 from .workspace import Workspace
 
 _MANY = 400  # views

@@ -1,12 +1,54 @@
 """Turns the table of actions into menus, a toolbar and the key sheet."""
 
 import html
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QMainWindow, QToolBar, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QMainWindow, QMenu, QToolBar, QWidget
 
-from .actions import GESTURES, Action, Menus
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    keys: str  # alternatives are separated by spaces
+    run: Callable[[], Any]
+    enabled: Callable[[], Any] = lambda: True
+    checked: Callable[[], bool] | None = None
+    tool: str = ""  # its label on the toolbar, if it is there
+    choices: Callable[[], list[tuple[str, str, Callable[[], None]]]] | None = None  # a submenu
+
+
+Menus = dict[str, list[Action | None]]  # None separates groups
+
+GESTURES = (
+    ("Hold Shift", "Show the reference"),
+    ("Drag", "Move the viewpoint, or orbit splats"),
+    ("Right drag", "Pan splats; elsewhere slide the picture"),
+    ("Ctrl+drag", "Look around among splats"),
+    ("Middle drag", "Slide the picture"),
+    ("Wheel", "Approach splats; elsewhere magnify"),
+    ("Ctrl+wheel", "Magnify"),
+    ("W S", "Fly, or step, in and out"),
+    ("A D Q E", "Fly left, right, down and up"),
+    ("Click", "Focus a light field"),
+    ("Click or drag", "With Select on, pick Gaussians"),
+    ("Double click", "Orbit about that point"),
+)
+# For the tools whose names do not say enough.
+_TIPS = {
+    "Wipe": "Drag the divider between the reference and the test",
+    "Heatmap": "The metric at each pixel; hotter is worse",
+    "Difference": "From the reference, amplified",
+    "Auto range": "Stretch the colours over this picture's own scores",
+    "Next worst": "Go there, and box its worst region",
+    "Slices": "The row and the column under the pointer, across all views",
+    "Scout": "Search between the photos",
+    "Blame": "How much of the error each Gaussian causes",
+    "Select": "Click or box them, to list, hide or save",
+}
 
 
 class MenuSet:
@@ -34,7 +76,11 @@ class MenuSet:
         action = QAction(entry.label, window, checkable=entry.checked is not None)
         action.setShortcuts([QKeySequence(key) for key in entry.keys.split()])
         action.setIconText(entry.tool)
-        action.setToolTip(f"{entry.label} ({entry.keys})" if entry.keys else entry.label)
+        title = f"{entry.label} ({entry.keys})" if entry.keys else entry.label
+        action.setToolTip("\n".join(filter(None, [title, _TIPS.get(entry.tool)])))
+        if choices := entry.choices:
+            action.setMenu(menu := QMenu(window, toolTipsVisible=True))
+            menu.aboutToShow.connect(lambda: _fill(menu, choices()))
         action.triggered.connect(lambda: (entry.run(), self.refresh()))
         self._actions.append((entry, action))
         return action
@@ -43,6 +89,14 @@ class MenuSet:
         for entry, action in self._actions:
             action.setEnabled(bool(entry.enabled()))
             action.setChecked(bool(entry.checked and entry.checked()))
+
+
+def _fill(menu: QMenu, choices: list[tuple[str, str, Callable[[], None]]]) -> None:
+    menu.clear()
+    for text, tip, run in choices:
+        menu.addAction(text, run).setToolTip(tip)
+    if not choices:
+        menu.addAction("None yet").setEnabled(False)
 
 
 def key_rows(menus: Menus) -> dict[str, list[tuple[str, str]]]:

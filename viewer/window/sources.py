@@ -1,9 +1,12 @@
 """The paths that the window has open, and how dropping or removing one changes them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
+
+from platformdirs import user_cache_path
 
 from ...core.comparison import Comparison
 from ...core.formats import splats
@@ -29,6 +32,22 @@ class Sources:
         """In the order of the comparison's entries."""
         return (self.reference, *self.tests) if self.reference else self.tests
 
+    def __str__(self) -> str:
+        tests = ", ".join(path.name for path in self.tests[:3]) + ", …" * (len(self.tests) > 3)
+        reference = self.reference and "/".join(self.reference.parts[-2:])
+        return " against ".join(filter(None, [tests, reference]))
+
+    def absolute(self) -> Self:
+        def whole(path: Path) -> Path:
+            return Path(os.path.abspath(path))  # noqa: PTH100, links keep their own names
+
+        return replace(
+            self,
+            tests=tuple(map(whole, self.tests)),
+            reference=self.reference and whole(self.reference),
+            cameras=self.cameras and whole(self.cameras),
+        )
+
     def adding(self, paths: Sequence[Path]) -> Self:
         """With no reference yet, the first scene takes that role; photos go before splats."""
         grown = replace(self, tests=(*self.tests, *paths))
@@ -51,3 +70,7 @@ class Sources:
         if self.reference and entry > 0:
             return replace(self, tests=paths[1:])
         return replace(self, tests=paths, reference=None)
+
+
+def demo_folder() -> Path:
+    return user_cache_path("plenoscope") / "demo"

@@ -1,6 +1,5 @@
 """Lays out and paints the current shot: one pane, two side by side, or a wipe."""
 
-from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,7 +13,7 @@ from ...core.comparison import Comparison
 from ...core.metrics.regions import Box
 from ...render.shots import Shot
 from ..style import view_colours
-from . import annotations, theme
+from . import annotations, captions, theme
 from .magnifier import Magnifier
 from .slices import Slices
 from .workspace import Workspace
@@ -22,10 +21,6 @@ from .workspace import Workspace
 _FLAG = Qt.AlignmentFlag
 _SLICE = 90  # the thickness of an epipolar slice
 _WAITING = "Drawing…\nThe first start after installing takes a few seconds more."
-_WELCOME = (
-    "Drop a light field, splats, a trainer's output folder, a capture or pictures here,\n"
-    "or use File > Open. Drop several at once to compare them with the first."
-)
 
 
 class Pane(NamedTuple):
@@ -106,7 +101,7 @@ class Stage:
         shot, comparison = workspace.shot, workspace.comparison
         if not (shot and comparison):
             painter.setPen(theme.MUTED)
-            text = _WELCOME if not comparison else _WAITING if workspace.is_busy else "No picture"
+            text = _WAITING if workspace.is_busy else "No picture"
             painter.drawText(whole, int(theme.CENTRE) | int(Qt.TextFlag.TextWordWrap), text)
             return
         panes = self.panes()
@@ -114,8 +109,8 @@ class Stage:
             self._paint_pane(painter, pane, shot, comparison)
         if workspace.settings.layout == "wipe":
             self._paint_divider(painter, panes[-1].visible)
-        if not panes[-1].is_reference:
-            annotations.draw_legend(painter, panes[-1].area, shot, self._options(shot))
+        if not panes[-1].is_reference and (legend := captions.legend_of(shot, workspace.options)):
+            annotations.draw_legend(painter, panes[-1].area, legend)
         if self.band is not None:
             annotations.draw_outline(painter, self.band.normalized())
         if shot.notice:
@@ -146,39 +141,13 @@ class Stage:
             painter.drawLine(QLineF(x, 0, x, picture.height()).translated(picture.topLeft()))
             painter.drawLine(QLineF(0, y, picture.width(), y).translated(picture.topLeft()))
         if entry:
-            named = "Reference" + f": {entry.name}" * (entry.name.lower() != "reference")
-            named += ", which has no photo here" * (pixels is None)
-            caption = named if pane.is_reference else self._caption(shot, comparison)
+            caption = (
+                captions.reference_caption(shot, comparison)
+                if pane.is_reference
+                else captions.test_caption(shot, comparison, self._workspace.options)
+            )
             annotations.draw_tag(painter, pane.visible, caption, _FLAG.AlignTop | _FLAG.AlignLeft)
         painter.restore()
-
-    def _caption(self, shot: Shot, comparison: Comparison) -> str:
-        request = shot.request
-        parts = [comparison.tests[request.test].name]
-        if request.view is not None:
-            parts.append(comparison.view_label(request.view))
-            if (sheet := self._workspace.sheet) and request.test in sheet.splits:
-                parts.append(str(sheet.splits[request.test][request.view]))
-        elif comparison.field is not None:
-            parts.append("between views")
-        if request.lens.aperture:
-            parts.append("refocused")
-        title = ", ".join(filter(None, [shot.judge.label, self._options(shot)]))
-        if shot.is_pending:
-            parts.append(f"{title}: measuring…")
-        elif (score := shot.score) and not request.draft:  # a draft's would be of other pixels
-            value = shot.judge.scale.format(score.value)
-            parts.append(f"{title}: {score.note}" if score.note else f"{title} {value}")
-        return "  ·  ".join(parts)
-
-    def _options(self, shot: Shot) -> str:
-        """Those that apply at this viewpoint."""
-        options = self._workspace.options
-        if shot.mask is None:
-            options = replace(options, mask=None)
-        if options.color_fit == "view" and not shot.reference:
-            options = replace(options, color_fit="none")
-        return str(options)
 
     def _image(self, is_reference: bool, pixels: np.ndarray, zoom: float) -> QImage:
         """Kept between paints. A large picture is averaged down, or thin faults would vanish."""

@@ -49,7 +49,7 @@ class StatusBar(QStatusBar):
         workspace.background.progressed.connect(self._note_progress)
 
     def _tell(self, text: str) -> None:
-        self.showMessage(text, 5000)
+        self.showMessage(text, 0 if text.endswith("…") else 5000)  # work under way stays named
 
     def _show_timing(self) -> None:
         shot, engine = self._workspace.shot, self._workspace.engine

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen, QPixmap
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPalette, QPen, QPixmap
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from ...render.overlay import RAMP
@@ -38,7 +38,13 @@ def apply(app: QApplication) -> None:
         palette.setColor(text, TEXT)
         palette.setColor(QPalette.ColorGroup.Disabled, text, QColor("#7c7c7c"))
     app.setPalette(palette)
+    app.setWindowIcon(icon())
+    app.setDesktopFileName("plenoscope")
     app.setStyleSheet(Path(__file__).with_suffix(".qss").read_text("utf-8"))
+
+
+def icon() -> QIcon:
+    return QIcon(str(Path(__file__).with_name("icon.svg")))
 
 
 def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:

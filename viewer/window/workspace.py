@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -12,12 +12,11 @@ from ...core.comparison import Comparison
 from ...core.errors import PlenoscopeError
 from ...core.formats.settings import UnknownError
 from ...core.light_field import LightField
-from ...core.metrics import METRICS, Metric
 from ...core.metrics.apart import HELPERS
 from ...core.metrics.sheet import ScoreSheet
 from ...core.navigation import GridNavigator, Navigator, navigator_for
 from ...core.progress import Progress
-from ...core.rays import PINHOLE, Lens, disparity_under
+from ...core.rays import disparity_under
 from ...core.splats import Splats
 from ...render.engine import Engine
 from ...render.marks import Marks
@@ -29,23 +28,9 @@ from ...render.shots import Photographer, Request, Shot
 from .background import Background
 from .follower import Follower
 from .frames import Frames
+from .settings import Settings
 from .sources import Sources
 from .workers import Job, Worker
-
-
-@dataclass(frozen=True)
-class Settings:
-    metric: Metric = METRICS["ssim"]
-    test: int = 0
-    layout: str = "single"  # or side, wipe
-    layer: str = "picture"  # see Request
-    reference: bool = False  # shown in the test's place
-    auto_range: bool = False
-    lens: Lens = PINHOLE
-    slices: bool = False
-    frusta: bool = True
-    selecting: bool = False  # whether the mouse picks Gaussians
-    follow: bool = True  # newer checkpoints
 
 
 class Workspace(QObject):
@@ -72,6 +57,7 @@ class Workspace(QObject):
         self.frames = Frames(self.failed.emit)
         self.background = Background(self.failed.emit)
         self._loader = Worker("open", self.failed.emit)
+        self._rescorer = Worker("options", self.failed.emit)
         self._focuser = Worker("focus", self.failed.emit)
         self.marks: Marks | None = None
         self.places: list[Place] = []  # the worst between the views
@@ -106,7 +92,7 @@ class Workspace(QObject):
 
     @property
     def is_busy(self) -> bool:
-        jobs = self._loader, self._focuser, self.frames
+        jobs = self._loader, self._rescorer, self._focuser, self.frames
         return any(job.is_busy for job in jobs) or self.background.is_scoring
 
     @property
@@ -200,26 +186,15 @@ class Workspace(QObject):
         if self.photographer:
             CACHE.clear()
             self.dropped.emit()
+        if sources != self.sources:
+            self._rescorer.drop()
         reloaded, before = sources == self.sources, self.navigator
         if reloaded and navigator and before:
             navigator.take_place_of(before)
         test = self.settings.test if reloaded else 0
         self.sources, self.navigator, self._boxed = sources, navigator, None
         if not following:
-            self.settings = replace(
-                self.settings,
-                test=test,
-                lens=PINHOLE,
-                reference=False,
-                slices=False,
-                selecting=False,
-            )
-        if not (scorer and scorer.comparison.is_scorable):
-            self.settings = replace(self.settings, layout="single")
-        if not (following or (scorer and scorer.can_score(self.settings.metric))):
-            self.settings = replace(self.settings, layer="picture")
-        elif not (following or self.can_score):  # until now
-            self.settings = replace(self.settings, layer="heatmap")
+            self.settings = self.settings.for_scenes(scorer, test, self.can_score)
         self._focuser.drop()
         entries = scorer.comparison.entries if scorer else []
         splats = [entry.scene for entry in entries if isinstance(entry.scene, Splats)]
@@ -239,7 +214,7 @@ class Workspace(QObject):
 
     def set_options(self, options: Options) -> None:
         if comparison := self.comparison:
-            self._loader.submit(
+            self._rescorer.submit(
                 lambda job: job.post(
                     self._use, window_scorer(comparison, self.engine, options), True
                 )
@@ -247,7 +222,8 @@ class Workspace(QObject):
 
     def _use(self, scorer: Scorer | None, renewed: bool = False) -> None:
         if scorer and self.navigator and scorer.comparison is not self.navigator.comparison:
-            return  # options for a comparison that has been replaced since
+            self.set_options(scorer.options)  # they were for a checkpoint that has been replaced
+            return
         self.photographer = Photographer(scorer) if scorer else None
         self.frames.clear(keep_shot=renewed)
         self.background.sheet = None
@@ -352,7 +328,8 @@ class Workspace(QObject):
         self.told.emit(f"Focus at a disparity of {disparity:.2f} pixels a view{hint}")
 
     def close(self) -> None:
-        for part in (self._follower, self._loader, self._focuser, self.frames, self.background):
+        workers = self._loader, self._rescorer, self._focuser
+        for part in (self._follower, *workers, self.frames, self.background):
             part.close()
         HELPERS.close()
 

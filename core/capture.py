@@ -16,6 +16,7 @@ class Capture(Views):
         pictures: Sequence[Picture],
         cameras: Sequence[Camera],
         notes: Sequence[str],
+        *,
         listed: Sequence[str | None],
         numbered: Sequence[str | None],
         held_out: Iterable[str | None],

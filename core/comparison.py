@@ -13,11 +13,11 @@ from .camera import Camera
 from .capture import Capture
 from .errors import InputError, PlenoscopeError
 from .formats import open_cameras, open_scene
-from .image import same_shape
 from .light_field import LightField
-from .pairing import by_name, check_size, distinct_names, on_grid
+from .pairing import distinct_names, on_grid
 from .paths import PATHS, VIEWS_PER_SECOND, Track, default_orbit, named_path, serpentine
 from .scene import Scene
+from .shared_views import cameras_by_view, rig_notes, shared_views
 from .splats import Splats
 from .views import Picture, Views
 
@@ -57,8 +57,6 @@ class Comparison:
             raise PlenoscopeError("Nothing to open. Give at least one scene.")
         lead = next((scene for scene in scenes if isinstance(scene, Views)), None)
         self.splats = next((scene for scene in scenes if isinstance(scene, Splats)), None)
-        self.notes: list[str] = []
-        self.left_out = ""  # in words, if some of the views are
         self._lead, self._track = lead, track
         self._origin: Comparison | None = None  # if this one runs along a path between its photos
         if isinstance(lead, LightField):
@@ -69,14 +67,16 @@ class Comparison:
         elif lead is None and track is None and self.splats is not None:
             self._track = default_orbit(self.splats, _ORBIT_VIEWS)
 
-        self.view_names, stored = self._line_up(scenes)
+        self.view_names, stored, self.notes = shared_views(scenes, lead, self._track)
+        lacking = len(lead) - len(self) if lead else 0
+        self.left_out = f"{lacking} left out for every test" if lacking else ""
         if self.splats is not None and not self.cameras:
             message = f"has no cameras to draw {self.splats.path} from."
             raise InputError(
                 scenes[0].path if lead is None else lead.path, f"{message} Add --cameras CAPTURE."
             )
         if field := self.field:
-            self.notes += _rig_notes(field, [s for s in scenes if isinstance(s, Splats)])
+            self.notes += rig_notes(field, [s for s in scenes if isinstance(s, Splats)])
         names = [] if reference is None else distinct_names([reference.path])
         names += distinct_names([test.path for test in tests])
         entries = [Entry(*parts) for parts in zip(names, scenes, stored, strict=True)]
@@ -102,19 +102,13 @@ class Comparison:
         trained = [run.capture for run in runs if run.capture]
         if isinstance(like, Capture | None) and trained and len(runs) == len(scenes):
             like = max(trained, key=lambda capture: capture.pictures[0].size)
-        if (
-            track is None
-            and runs
-            and not any(isinstance(s, Views) and s.cameras for s in (like, *scenes))
-        ):
-            track = runs[0].track
+        if track is None and runs:
+            is_posed = any(isinstance(s, Views) and s.cameras for s in (like, *scenes))
+            track = None if is_posed else runs[0].track
         made = cls(scenes, like, track)
         if isinstance(like, Capture) and {own.pictures[0].size for own in trained} - {made.size(0)}:
-            made.notes.append(
-                "all are scored at {}x{}, though some were trained at another size".format(
-                    *made.size(0)
-                )
-            )
+            size = "{}x{}".format(*made.size(0))
+            made.notes.append(f"all are scored at {size}, though some were trained at another size")
         return made
 
     def __len__(self) -> int:
@@ -226,74 +220,5 @@ class Comparison:
     @cached_property
     def cameras(self) -> tuple[Camera, ...]:
         """One a view; none for plain pictures."""
-        lead, track = self._lead, self._track
-        if lead is None:
-            return tuple(track.cameras.values()) if track else ()
-        if track is None:
-            own = dict(zip(lead.names, lead.cameras, strict=False))
-            return tuple(own[name] for name in self.view_names) if own else ()
-        pictures = by_name(lead, list(track.cameras), track.path or lead.path)
-        by_view = {p.name: _fitted(track, name, p, lead) for name, p in pictures.items()}
-        return tuple(by_view[name] for name in self.view_names)
-
-    def _line_up(self, scenes: list[Scene]) -> tuple[list[str], list[tuple[Picture, ...]]]:
-        """The names of the views that every scene has, and each scene's pictures of them."""
-        lead, track = self._lead, self._track
-        if lead is None:
-            return list(track.cameras) if track else [], [()] * len(scenes)
-        names = lead.names
-        found: dict[Scene, dict[str, Picture]] = {}
-        for scene in scenes:
-            if isinstance(scene, LightField) and isinstance(lead, LightField):
-                found[scene] = dict(zip(names, scene.pictures, strict=True))
-            elif isinstance(scene, Views):
-                found[scene] = by_name(scene, names, lead.path)
-        holders = [(scene.path, set(pictures)) for scene, pictures in found.items()]
-        if track and track.path:
-            posed = by_name(lead, list(track.cameras), track.path).values()
-            holders.append((track.path, {picture.name for picture in posed}))
-        for path, held in holders:
-            if lacking := [name for name in lead.names if name not in held]:
-                gap = f"lacks {len(lacking)} of {len(lead)} views, such as {lacking[0]}"
-                names = [name for name in names if name in held]
-                if isinstance(lead, LightField) or not names:
-                    raise InputError(path, f"{gap}. Add them, so that all cover the same views.")
-                self.notes.append(f"{path} {gap}; those are left out for every test")
-                self.left_out = f"{len(lead) - len(names)} left out for every test"
-        for pictures in found.values():
-            for name in names:
-                check_size(pictures[name], found[lead][name].size, lead.path)
-        return names, [
-            tuple(found[s][name] for name in names) if s in found else () for s in scenes
-        ]
-
-
-def _rig_notes(field: LightField, scenes: Sequence[Splats]) -> list[str]:
-    """InputError for splats that were fitted to the field in another rig."""
-    for splats in scenes:
-        if splats.rig and not np.allclose(splats.rig, field.rig.optics, rtol=1e-6, atol=0):
-            flags = "--set rig.focal={} --set rig.baseline={} --set rig.shift={}".format(
-                *splats.rig
-            )
-            cause = f"was fitted in another rig than {field.path} has. If that is its light field"
-            raise InputError(splats.path, f"{cause}, say so: plenoscope info SCENE {flags}")
-    if not field.has_guessed_rig or all(splats.rig for splats in scenes):
-        return []
-    return [
-        f"{field.path} has no [rig] in a scene.toml, so its cameras are a guess; "
-        "splats line up with it only if they were fitted to those cameras"
-    ]
-
-
-def _fitted(track: Track, name: str, picture: Picture, owner: Views) -> Camera:
-    camera = track.cameras[name]
-    raw = picture.size != camera.size or picture.path.parent.resolve() in track.photos
-    if track.rectified and raw and owner.kind != "capture":
-        message = f"may still have the lens distortion of {track.path}, which splats do not."
-        raise InputError(picture.path, f"{message} Give the whole capture, not just its photos.")
-    if not same_shape(camera.size, picture.size):
-        message = "is {}x{} pixels, but its camera is {}x{}.".format(*picture.size, *camera.size)
-        raise InputError(
-            picture.path, f"{message} Use the cameras that these pictures were taken with."
-        )
-    return camera.resized(*picture.size)
+        known = cameras_by_view(self._lead, self._track)
+        return tuple(known[name] for name in self.view_names) if known else ()

@@ -120,11 +120,16 @@ def lineups(
 
 
 def _listed(
-    table: Path, reference: Path | None, cameras: Path | None, central: int | None, mip: bool
+    table: Path,
+    reference: Path | None,
+    cameras: Path | None,
+    central: int | None,
+    antialiased: bool,
 ) -> list[Lineup]:
     from .study.finding import check_reference, listed_scenes, with_reference
 
     found, scenes = [], listed_scenes(table, rates=False)
+    how = cameras, central, antialiased
     check_reference(table, scenes, given := reference and str(reference))
     for scene, entries in scenes.items():
         for name, count in Counter(entry["name"] for entry in entries).items():
@@ -135,7 +140,7 @@ def _listed(
         except InputError as error:
             own, rest, fault = None, entries, str(error)
         if tests := {entry["name"]: entry["path"] for entry in rest}:
-            found.append(Lineup(scene, tests, own, cameras, central, mip, listed=True, fault=fault))
+            found.append(Lineup(scene, tests, own, *how, listed=True, fault=fault))
     if not found:
         raise InputError(table, "lists only references. Add a row for each stimulus.")
     return found

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .capture import Capture
     from .paths import Track
 
+ARRAYS = ("means", "scales", "quats", "opacities", "sh")
 SH_C0 = 0.28209479177387814  # colour = 0.5 + SH_C0 * sh[:, 0], before the higher bands
 
 
@@ -88,11 +89,7 @@ class Splats:
         return estimate_up(self.means[some], self.scales[some], self.quats[some], self.bounds[1])
 
     def taken(self, rows: np.ndarray) -> Self:
-        arrays = {
-            name: getattr(self, name)[rows]
-            for name in ("means", "scales", "quats", "opacities", "sh")
-        }
-        return replace(self, **arrays, rows=None)
+        return replace(self, **{name: getattr(self, name)[rows] for name in ARRAYS}, rows=None)
 
     def moved(self, matrix: np.ndarray) -> Self:
         """Through a (4, 4) rotation, scaling and shift. The colours turn with the scene."""

@@ -72,14 +72,14 @@ def capture(source: Source, model: Model, folder: str = "", reduce: float = 1) -
     photos = load_lazily(files, place, Source(root), turned)
     pictures, cameras, notes = [], [], []
     optics = _optics(model)
-    whole = round if settings.reduce or reduce in (1, 2, 4, 8) else int  # as Inria's code does
+    rounded = round if settings.reduce or reduce in (1, 2, 4, 8) else int  # as Inria's code does
     for shot, photo in zip(shots, photos, strict=True):
         if not same_shape(photo.size, _size(shot.lens)):
             sizes = "is {}x{} pixels, but its camera is {}x{}.".format(
                 *photo.size, *_size(shot.lens)
             )
             raise InputError(photo.path, f"{sizes} Use the original photos, or scaled copies.")
-        size = tuple(max(1, whole(side / (settings.reduce or reduce))) for side in photo.size)
+        size = tuple(max(1, rounded(side / (settings.reduce or reduce))) for side in photo.size)
         lens, camera = optics(id(shot.lens), size)
         if distorts(lens):
             notes = [f"photos were resampled to remove {lens.model.name} lens distortion"]
@@ -100,8 +100,18 @@ def capture(source: Source, model: Model, folder: str = "", reduce: float = 1) -
     numbered = [views.get(shot.name) for shot in sorted(model.shots, key=lambda shot: shot.number)]
     held_out = [views[shot.name] for shot in shots if shot.held_out]
     held_out = listed[:: settings.hold_out] if settings.hold_out else held_out
-    known = listed, numbered, held_out, model.file, model.from_colmap, (folder, reduce)
-    return Capture(source.path, pictures, cameras, notes, *known)
+    return Capture(
+        source.path,
+        pictures,
+        cameras,
+        notes,
+        listed=listed,
+        numbered=numbered,
+        held_out=held_out,
+        model=model.file,
+        from_colmap=model.from_colmap,
+        read_as=(folder, reduce),
+    )
 
 
 def track(source: Source, model: Model) -> Track:

@@ -20,6 +20,12 @@ Size = tuple[int, int]
 BLOCKS = (1, 2, 4, 8, 16, 32, 64)  # pixels; a codec pads to a multiple of one of these
 
 
+def split_planes(samples: np.ndarray, shapes: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
+    """A frame's (N,) samples, plane after plane, as arrays of these (h, w) shapes."""
+    parts = np.split(samples, np.cumsum([rows * cols for rows, cols in shapes[:-1]], dtype=int))
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
 def cropped_size(source: Source, stored: Size) -> tuple[Size, list[str]]:
     """Without the padding at the right and the bottom, if scene.toml or the reference shows any."""
     if crop := source.settings.crop:

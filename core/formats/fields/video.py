@@ -15,7 +15,7 @@ from ...image import Image
 from ...views import Picture, Views
 from ..source import Source
 from .grid import check_views
-from .planes import cropped_size, pictures_of
+from .planes import cropped_size, pictures_of, split_planes
 from .running import from_frames
 from .spool import Spool
 
@@ -48,11 +48,7 @@ def read(source: Source) -> Views | None:
     with _opened(path) as (container, stream):
         first = _planar(next(container.decode(stream), None) or _nothing(path))
     check_views(source, count)
-    stored, name, peak = (
-        (first.width, first.height),
-        first.format.name,
-        2 ** first.format.components[0].bits - 1,
-    )
+    stored, peak = (first.width, first.height), 2 ** first.format.components[0].bits - 1
     shapes = [plane.shape for plane in planes_of(first)]
 
     def decoded() -> Iterator[np.ndarray]:
@@ -65,11 +61,10 @@ def read(source: Source) -> Views | None:
     spool = Spool(path, count, decoded)
 
     def planes(index: int) -> list[np.ndarray]:
-        parts = np.split(spool[index], np.cumsum([rows * cols for rows, cols in shapes[:-1]]))
-        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+        return split_planes(spool[index], shapes)
 
     frames = [(f"frame_{i:03d}", [path]) for i in range(count)]
-    if name.startswith("gbr"):
+    if first.format.name.startswith("gbr"):
         (width, height), notes = cropped_size(source, stored)
 
         def decode(index: int) -> Image:

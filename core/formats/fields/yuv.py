@@ -1,5 +1,6 @@
 """Raw planar YUV. Its size and format come from scene.toml, its name or its reference."""
 
+import math
 import re
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...views import Views
 from ..settings import UnknownError
 from ..source import Source, parsing
 from .grid import check_views
-from .planes import BLOCKS, Size, pictures_of
+from .planes import BLOCKS, Size, pictures_of, split_planes
 from .running import from_frames
 
 _FORMAT = re.compile(r"(?<![\dx])(420|422|444|400)(?![\dx])(?:p(8|10|12|14|16)?(?!\d))?", re.I)
@@ -26,9 +27,9 @@ def read(source: Source) -> Views | None:
     path, length = source.path, source.path.stat().st_size
     stored, name = _described(source, length)
     shapes, bits = _frame(source, stored, name)
-    kind, counts = np.dtype("<u2" if bits > 8 else "u1"), [rows * cols for rows, cols in shapes]
+    kind, area = np.dtype("<u2" if bits > 8 else "u1"), sum(map(math.prod, shapes))
     bits = min(bits, source.settings.bits or bits)
-    count, rest = divmod(length, sum(counts) * kind.itemsize)
+    count, rest = divmod(length, area * kind.itemsize)
     if rest or not count:
         cause = "is not a whole number of {}x{} frames of {}; it may be cut short.".format(
             *stored, name
@@ -38,11 +39,8 @@ def read(source: Source) -> Views | None:
 
     def planes(index: int) -> list[np.ndarray]:
         with parsing(path):
-            samples = np.fromfile(
-                path, kind, sum(counts), offset=index * sum(counts) * kind.itemsize
-            )
-            parts = np.split(samples, np.cumsum(counts[:-1]))
-            found = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+            samples = np.fromfile(path, kind, area, offset=index * area * kind.itemsize)
+            found = split_planes(samples, shapes)
         if samples.max() >> bits:
             raise InputError(path, f"has samples beyond {bits} bits. Check its pixel_format.")
         return found
@@ -75,7 +73,7 @@ def _described(source: Source, length: int) -> tuple[Size, str]:
         )
         for width, height in [size] if size else padded:
             shapes, bits = _frame(source, (width, height), tried)
-            if count * sum(rows * cols for rows, cols in shapes) * (1 + (bits > 8)) == length:
+            if count * sum(map(math.prod, shapes)) * (1 + (bits > 8)) == length:
                 return (width, height), tried
     if not (size and name):
         missing = {"size": "632x440"} if not size else {}

@@ -9,10 +9,9 @@ import numpy as np
 
 from ...errors import InputError
 from ...parallel import for_spans
-from ...splats import SH_C0, Splats
+from ...splats import ARRAYS, SH_C0, Splats
 
 MOST = 100_000_000  # Gaussians
-ARRAYS = ("means", "scales", "quats", "opacities", "sh")
 FLAT = "2D Gaussians are drawn as flat 3D ones, which is not quite how they were trained"
 
 

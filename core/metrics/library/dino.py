@@ -72,7 +72,6 @@ def remembered(evidence: Evidence, side: int) -> list[torch.Tensor]:
 
 @cache
 def _network() -> Any:
-
     logging.disable_progress_bar()
     config = Dinov2Config.from_dict(
         {"hidden_size": 384, "num_attention_heads": 6, "image_size": 518}

@@ -30,12 +30,12 @@ class Exports(QObject):
 
     def ask_picture(self) -> None:
         """The test as it is scored, or the layer that is shown over it, at full resolution."""
-        shot, photographer = self._workspace.shot, self._workspace.photographer
-        if not (shot and photographer):
+        request, photographer = self._workspace.request, self._workspace.photographer
+        if not (request and photographer):
             return
 
         def write(path: Path) -> None:
-            exact = photographer.shoot(shot.request.exact())
+            exact = photographer.shoot(request)
             if exact.layer != "picture" and exact.shown is not None:
                 write_image(path, Image(exact.shown, 255))
             elif image := exact.test or exact.reference:
@@ -44,7 +44,7 @@ class Exports(QObject):
         self._ask("Save picture", "picture.png", write)
 
     def ask_camera(self) -> None:
-        if (shot := self._workspace.shot) and (camera := shot.request.camera):
+        if (request := self._workspace.request) and (camera := request.camera):
             self._ask("Save camera", "camera.json", camera.save)
 
     def ask_splats(self, write: Callable[[Path], None]) -> None:
@@ -54,8 +54,8 @@ class Exports(QObject):
         def save(write: Callable[[Path], None]) -> bool:
             return self._ask("Save the figure", "figure.pdf", write, ".png")
 
-        if (shot := self._workspace.shot) and (photographer := self._workspace.photographer):
-            self.form = FigureForm(self._parent, photographer, shot.request, save)
+        if (request := self._workspace.request) and (photographer := self._workspace.photographer):
+            self.form = FigureForm(self._parent, photographer, request, save)
             self.form.finished.connect(self.form.deleteLater)
             self.form.open()
 
@@ -67,22 +67,26 @@ class Exports(QObject):
 
     def save_figure(self, path: Path) -> None:
         """Of every test, with the inset on the worst region."""
-        shot, photographer = self._workspace.shot, self._workspace.photographer
-        if shot and photographer:
+        request, photographer = self._workspace.request, self._workspace.photographer
+        if request and photographer:
             tests = range(len(photographer.scorer.comparison.tests))
             self._submit(
                 self._saver,
                 path,
                 lambda job: figure.Sheet(
-                    figure.compose(photographer, shot.request, tests, _terms(job))
+                    figure.compose(photographer, request, tests, _terms(job))
                 ).save(path),
             )
 
     def save_video(self, path: Path, orbit: bool) -> None:
         workspace = self._workspace
-        shot, photographer, navigator = workspace.shot, workspace.photographer, workspace.navigator
-        if shot and photographer and navigator:
-            takes = script(navigator, shot.request, orbit, workspace.settings.layout != "single")
+        request, photographer, navigator = (
+            workspace.request,
+            workspace.photographer,
+            workspace.navigator,
+        )
+        if request and photographer and navigator:
+            takes = script(navigator, request, orbit, workspace.settings.layout != "single")
             self._submit(
                 self._filmer,
                 path,

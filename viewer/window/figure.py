@@ -55,7 +55,7 @@ def compose(
 ) -> Figure:
     """The reference and these tests. The inset is on the worst region of the request's test."""
     comparison, options = photographer.scorer.comparison, photographer.scorer.options
-    request = replace(request, draft=None, boxed=True)
+    request = replace(request, boxed=True)
     shots = {
         test: photographer.finish(
             request if test == request.test else replace(request, test=test, marks=None), terms

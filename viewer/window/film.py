@@ -33,7 +33,7 @@ class Script(NamedTuple):
 
 def script(navigator: Navigator, now: Request, orbit: bool, with_reference: bool) -> Script:
     """Along the path that the window plays, with the settings of the shot on screen."""
-    now, comparison = replace(now, draft=None, boxed=False), navigator.comparison
+    now, comparison = replace(now, boxed=False), navigator.comparison
     if comparison.has_views and not orbit:
         cameras = comparison.cameras or [None] * len(comparison)
         requests = [replace(now, view=view, camera=cameras[view]) for view in comparison.order]

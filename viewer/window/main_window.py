@@ -52,6 +52,7 @@ class MainWindow(QMainWindow):
             self.canvas.stage.slices.worker,
             self.status.worker,
             self.files.worker,
+            self.sidebar.hints.worker,
             *self.exports.workers,
         )
         self._panels_wanted = True

@@ -9,10 +9,9 @@ from PySide6.QtWidgets import (
 
 from ...core.metrics.pooling import MEAN
 from ...core.metrics.sheet import SPLITS
-from ...render.shots import Shot
 from . import theme
 from .controls import LensForm, ScoringForm
-from .hints import hint_for
+from .hints import Hints
 from .scene_list import SceneList
 from .workspace import Workspace
 
@@ -37,20 +36,8 @@ class Sidebar(QWidget):
         self.setMinimumWidth(200)
         workspace.changed.connect(self._describe)
         workspace.background.scores_changed.connect(self._describe)
-        self._outdated: Shot | None = None  # on screen still, but made with other options
-        self._hints: dict[int, str] = {}  # by test; from its first picture, so that they stay put
-        workspace.opened.connect(self._forget_hints)
-        workspace.frames.arrived.connect(self._find_hint)
-
-    def _forget_hints(self) -> None:
-        self._hints, self._outdated = {}, self._workspace.shot
-
-    def _find_hint(self) -> None:
-        shot = self._workspace.shot
-        is_fresh = shot and shot is not self._outdated and shot.request.test not in self._hints
-        if shot and is_fresh and shot.reference and shot.request.is_stored and not shot.notice:
-            self._hints[shot.request.test] = hint_for(shot, self._workspace.options)
-            self._describe()
+        self.hints = Hints(workspace)
+        self.hints.found.connect(self._describe)
 
     def _describe(self) -> None:
         workspace = self._workspace
@@ -66,7 +53,7 @@ class Sidebar(QWidget):
                 f"{p.split.capitalize()} views: {shown(sheet.pooled(*where, p)[0])}" for p in parts
             )
             notes.insert(0, "\n".join(lines))
-        if hint := self._hints.get(settings.test):
+        if hint := self.hints.by_test.get(settings.test):
             notes.insert(0, hint)
         if comparison and len(comparison.entries) == 1:
             notes.append("Drop another scene on this list to compare.")

@@ -264,10 +264,16 @@ class Workspace(QObject):
             self.changed.emit()
 
     def redraw(self, moving: bool = False) -> None:
-        if not (self.photographer and self.navigator):
-            return
+        if self.photographer and (request := self.request):
+            self.frames.want(self.photographer, request, moving, self.room)
+
+    @property
+    def request(self) -> Request | None:
+        """For the exact picture that is wanted now; the shot on screen may lag behind it."""
+        if not self.navigator:
+            return None
         settings, view = self.settings, self.navigator.view
-        request = Request(
+        return Request(
             settings.test,
             settings.metric,
             view,
@@ -281,7 +287,6 @@ class Workspace(QObject):
             boxed=self._boxed is not None,
             marks=self.marks,
         )
-        self.frames.want(self.photographer, request, moving, self.room)
 
     def _complete_shot(self) -> None:
         if self.shot and self.shot.score and self.shot.score.note and self.settings.metric.slow:

@@ -1,88 +1,27 @@
-"""A shot: the pictures, score and overlay of one viewpoint, made together so none can be stale."""
+"""Draws and scores a viewpoint."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import numpy as np
-
-from ..core.camera import Camera
-from ..core.comparison import Entry
-from ..core.errors import PlenoscopeError
-from ..core.frame import Frame
-from ..core.image import Image
-from ..core.light_field import LightField
-from ..core.metrics import METRICS, Metric, Scale, Score
-from ..core.metrics.apart import Terms
-from ..core.metrics.regions import Box, worst_region
-from ..core.metrics.sheet import Cell, ViewScores
-from ..core.rays import PINHOLE, Lens
-from ..core.splats import Splats
-from . import overlay
-from .marks import DECADES, Marks
-from .scoring import Scorer
-from .scoring.tasks import Answer, facts_of, measured
-from .splats.shares import counts
+from ...core.camera import Camera
+from ...core.comparison import Entry
+from ...core.errors import PlenoscopeError
+from ...core.frame import Frame
+from ...core.image import Image
+from ...core.light_field import LightField
+from ...core.metrics import METRICS, Metric, Score
+from ...core.metrics.apart import Terms
+from ...core.metrics.regions import worst_region
+from ...core.metrics.sheet import Cell, ViewScores
+from ...core.rays import Lens
+from ...core.splats import Splats
+from ..scoring import Scorer
+from ..scoring.tasks import Answer, facts_of, measured
+from ..splats.shares import counts
+from .layers import painted
+from .shot import CROSS, Request, Shot
 
 STAND_IN = METRICS["ssim"]  # its heatmap shows where a metric has none, or none yet
-CROSS = METRICS["cross-warp"]  # and this one's where there is no reference
-_COUNTS = Scale.linear(0, 200, 0)  # Gaussians in a pixel
-_HEAT = Scale.linear(0, 1)
-
-
-@dataclass(frozen=True)
-class Request:
-    test: int
-    metric: Metric
-    view: int | None  # a stored view, or None for `camera`
-    camera: Camera | None = None
-    lens: Lens = PINHOLE
-    layer: str = "picture"  # or heatmap, difference, depth, alpha, count, blame
-    auto_range: bool = False
-    boxed: bool = False
-    draft: float | None = None  # the share of the resolution, for a camera on the move
-    marks: Marks | None = None
-
-    @property
-    def is_stored(self) -> bool:
-        return self.view is not None and self.lens.aperture == 0
-
-    def measures_as(self, other: "Request") -> bool:
-        """Whether both ask one metric about the same pixels."""
-        mine, theirs = ((r.test, r.metric, r.view, r.lens, r.draft) for r in (self, other))
-        cameras = self.camera and other.camera and self.camera.matches(other.camera)
-        return mine == theirs and (self.view is not None or bool(cameras))
-
-    def exact(self) -> "Request":
-        return replace(self, draft=None)
-
-
-@dataclass(frozen=True)
-class Shot:
-    request: Request
-    size: tuple[int, int]  # at full resolution, whatever a draft's own
-    frame: Frame | None  # the test's, as the engine drew it
-    test: Image | None  # as scored
-    reference: Image | None
-    mask: np.ndarray | None = None
-    notice: str = ""  # why something is missing
-    score: Score | None = None
-    is_pending: bool = False  # whether a slow metric has yet to measure it
-    heat: Metric | None = None  # whose map `distortion` is
-    distortion: np.ndarray | None = None
-    counts: np.ndarray | None = None  # of each pixel's Gaussians, if that layer is asked for
-    marked: np.ndarray | None = None  # (H, W, 3) the request's marks, as drawn
-    box: Box | None = None
-    layer: str = "picture"  # what `shown` really holds
-    limits: overlay.Limits = (0, 1)  # of the heatmap or the depth
-    shown: np.ndarray | None = None  # (H, W, 3) uint8
-    shown_reference: np.ndarray | None = None
-    seconds: float = 0
-
-    @property
-    def judge(self) -> Metric:
-        """The metric of `score`: the one asked for, unless that lacks its reference here."""
-        metric = self.request.metric
-        return CROSS if self.heat is CROSS and metric.needs.reference else metric
 
 
 class Photographer:
@@ -96,7 +35,7 @@ class Photographer:
     def shoot(self, request: Request) -> Shot:
         """It never waits for a slow metric; the shot is then pending."""
         started = time.perf_counter()
-        shot = _painted(self._inspected(self.scored(request)))
+        shot = painted(self._inspected(self.scored(request)))
         return replace(shot, seconds=time.perf_counter() - started)
 
     def scored(self, request: Request) -> Shot:
@@ -239,46 +178,3 @@ class Photographer:
         if not (kept and kept[0].matches(camera) and kept[1] == lens):
             kept = self._kept[entry] = camera, lens, engine.render(scene, camera, lens)
         return kept[2]
-
-
-def _painted(shot: Shot) -> Shot:
-    frame = shot.frame
-    if shot.reference:
-        shot = replace(shot, shown_reference=overlay.for_display(shot.reference))
-    if not (frame and shot.test):
-        return shot
-    shot = _layered(replace(shot, shown=overlay.for_display(shot.test)), frame)
-    if shot.shown is not None and shot.marked is not None and shot.marked[..., 1].any():
-        return replace(shot, shown=overlay.highlighted(shot.shown, shot.marked[..., 1]))
-    return shot
-
-
-def _layered(shot: Shot, frame: Frame) -> Shot:
-    request, shown, limits = shot.request, shot.shown, shot.limits
-    assert shown is not None and shot.test
-    if request.layer == "heatmap" and shot.heat and shot.distortion is not None:
-        scale, distortion = shot.heat.scale, shot.distortion
-        limits = overlay.map_limits(scale, distortion) if request.auto_range else scale.limits
-        shown = overlay.heatmap(shown, distortion, scale, limits)
-        if shot.heat.needs.depth:
-            overlay.hatch(shown, np.isnan(distortion) & (True if shot.mask is None else shot.mask))
-    elif request.layer == "difference" and shot.reference and not shot.notice:
-        shown = overlay.difference(shot.reference, shot.test)
-    elif request.layer == "depth" and frame.depth is not None:
-        shown, limits = overlay.depth(frame.depth)
-    elif request.layer == "alpha" and frame.alpha is not None:
-        shown = overlay.grey(frame.alpha)
-    elif request.layer == "count" and shot.counts is not None:
-        limits = (0, max(2, float(shot.counts.max()))) if request.auto_range else _COUNTS.limits
-        shown = overlay.heatmap(shown, shot.counts, _COUNTS, limits)
-    elif request.layer == "blame" and request.marks and request.marks.shares is not None:
-        assert shot.marked is not None
-        shown = overlay.heatmap(shown, shot.marked[..., 0].copy(), _HEAT, _HEAT.limits)
-        limits = request.marks.top / 10**DECADES, request.marks.top
-    elif request.layer in ("depth", "alpha"):
-        return replace(shot, notice=f"This picture has no {request.layer}.")
-    elif request.layer == "count":
-        return replace(shot, notice="This picture is not made of Gaussians.")
-    else:
-        return shot
-    return replace(shot, shown=shown, layer=request.layer, limits=limits)

@@ -46,6 +46,7 @@ def use(window: MainWindow, sources: Sources) -> None:
         ),
         lambda: workspace.change(metric=METRICS["psnr"], layer="difference"),
         lambda: workspace.change(metric=METRICS["ssim"], layer="heatmap"),
+        lambda: window.exports.save_figure(Path(os.environ["XDG_CACHE_HOME"], "figure.pdf")),
     ]
     if inspector.case:
         steps += [lambda: inspector.pick(Box(300, 200, 40, 40)), inspector.hide, inspector.undo]
@@ -72,7 +73,8 @@ def holdings() -> tuple[float, ...]:
         len(QApplication.allWidgets()),
         context.run(gl_objects),
     )
-    return own.memory_info().rss / 1e6, *counts
+    memory = own.memory_info()  # without mapped libraries, which the system drops at will
+    return (memory.rss - memory.shared) / 1e6, *counts
 
 
 def main(minutes: float, folder: Path) -> None:

@@ -12,6 +12,12 @@ import pytest
 from making import command, read_csv
 from studies import field_scene, save_study, splat_scene
 
+from plenoscope.core.lineup import lineups
+from plenoscope.core.metrics import METRICS
+from plenoscope.render import Engine
+from plenoscope.render.scoring import Scorer
+from plenoscope.render.scoring.cluster import Remote, connected
+
 
 def wait_for(condition, seconds=120):
     end = time.monotonic() + seconds
@@ -22,7 +28,7 @@ def wait_for(condition, seconds=120):
 
 @pytest.fixture
 def cluster(tmp_path, calls):
-    """Its address, and the workers' processes."""
+    """Its address, and the processes of the scheduler and the workers."""
 
     def start(*arguments):
         full = [sys.executable, "-m", "dask", *arguments, "--host=127.0.0.1", "--no-dashboard"]
@@ -40,7 +46,7 @@ def cluster(tmp_path, calls):
         address = json.loads(file.read_text())["address"]
         for _ in range(2):
             start("worker", address, "--nthreads=1", "--no-nanny", pages)
-        yield address, started[1:]
+        yield address, started
     finally:
         for process in started:
             process.kill()
@@ -52,7 +58,7 @@ def test_a_cluster_gives_the_local_table_although_a_worker_is_killed(
 ):
     monkeypatch.chdir(tmp_path)
     save_study(tmp_path, [field_scene(tmp_path), splat_scene(tmp_path, yaw=5, pitch=0)])
-    (address, workers), metrics = cluster, "--metric=psnr,ssim,iv-psnr,slow,vmaf"
+    (address, (_, *workers)), metrics = cluster, "--metric=psnr,ssim,iv-psnr,slow,vmaf"
     run = "score", "study.toml", metrics, "--color-fit=global", "--rescore"
 
     def helpers(worker):
@@ -82,3 +88,20 @@ def test_a_cluster_gives_the_local_table_although_a_worker_is_killed(
     refused = command("score", "field/mild", *options, PYTHONPATH=path)
     assert refused.returncode == 2
     assert "other files, weights or versions" in refused.stderr
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::DeprecationWarning")
+def test_a_lost_scheduler_fails_what_is_left_in_plain_words(cluster, tmp_path):
+    (address, (scheduler, *workers)), _ = cluster, field_scene(tmp_path, splats=False)
+    (lineup,) = lineups([tmp_path / "field/mild"], tmp_path / "field/reference")
+    for worker in workers:
+        worker.kill()
+    with connected(address, lambda notes: None) as client, ThreadPoolExecutor() as pool:
+        scorer = Scorer(lineup.open(), Engine(), means=Remote(client, lineup))
+        waiting = pool.submit(scorer.score_all, [METRICS["psnr"]])
+        wait_for(lambda: client.futures)
+        scheduler.kill()
+        sheets = [waiting.result(timeout=60)]
+    sheets.append(scorer.score_all([METRICS["psnr"]]))  # as for a later scene
+    for sheet in sheets:
+        assert [text[:22] for text in sheet.failures(0)["psnr"]] == ["The scheduler was lost"] * 9

@@ -5,6 +5,7 @@ import os
 import threading
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import util
@@ -27,6 +28,7 @@ _DIFFERENT = (
     "a worker sees other files, weights or versions than this machine. "
     "Give all the same installation and the same paths."
 )
+_LOST = "The scheduler was lost. Run the command again; the scores made so far are kept."
 _RETRIES = 2  # for a task that a worker could not do; Dask itself repeats those of a dead worker
 
 
@@ -70,6 +72,9 @@ class Remote:
         """As they come."""
         from distributed import as_completed
 
+        if self.client.status != "running":  # Dask would raise an error on any new task
+            yield from (answer for task in tasks for answer in failed(task, _LOST))
+            return
         options = scorer.options
         order = _Order(
             uuid.uuid4().hex,
@@ -90,7 +95,9 @@ class Remote:
             task = waiting.pop(future.key)
             try:
                 found = future.result()
-            except Exception as error:  # also a task that killed its workers, or a lost scheduler
+            except CancelledError:
+                found = failed(task, _LOST)
+            except Exception as error:  # also a task that killed its workers
                 found = failed(task, f"On the cluster: {explained(error)}")
             yield from found
 

@@ -37,7 +37,12 @@ def score(
         Option(metavar="orbit|serpentine|CAMERAS", help="Score splats along this, between photos."),
     ] = "",
     metric: Annotated[
-        str, Option(metavar="A,B", help="See --list. By default psnr,ssim; on a path, cross-warp.")
+        str,
+        Option(
+            metavar="A,B",
+            help="See --list. By default psnr,ssim; on a path, cross-warp.",
+            autocompletion=common.metric_names,
+        ),
     ] = "",
     pool: Annotated[
         str, Option(metavar="A,B", help="mean, worst-X, minkowski-P; video for vmaf and cvvdp.")
@@ -70,6 +75,8 @@ def score(
     from ...render import Engine
     from ...render.scoring.tasks import Means
     from ..report.benchmark import Benchmark
+    from ..report.listing import read_listings
+    from ..report.scores import Report
 
     options = common.scoring_options(mask, color_fit, display, weights, crossscore)
     if listing:
@@ -82,19 +89,22 @@ def score(
         (metric or ("cross-warp" if path and not drawn else "psnr,ssim")).split(",")
     )
     poolings = list(dict.fromkeys(map(Pooling.parse, pool.strip(", ").split(","))))
+    if len(tests) == 1 and (table := tests[0] / "stimuli.csv").is_file():
+        tests = [table]
     scenes = [replace(own, path=path) for own in lineups(tests, ref, cameras, central, antialiased)]
+    listings = read_listings(tests[0]) if any(scene.listed for scene in scenes) else {}
     check_writable(out)
     means = Means(memory=int(memory * 1e9) if memory else None)
-    benchmark = Benchmark(metrics, poolings, Engine(backend), options, means, rescore)
+    engine, report = Engine(backend), Report(several=len(scenes) > 1)
+    benchmark = Benchmark(metrics, poolings, engine, options, means, rescore, listings, report)
     with ExitStack() as stack:
         if scheduler:
             from ...render.scoring.cluster import connected
 
             benchmark.client = stack.enter_context(connected(scheduler, common.tell))
         benchmark.run(scenes, stack.enter_context(common.progress_bar()), common.tell)
-    report = benchmark.report.write(out, several=len(scenes) > 1)
-    print(*benchmark.summaries, f"Report: {report}", sep="\n\n")
-    if failures := benchmark.report.failures:
+    print(*benchmark.summaries, "\n".join(report.write(out)), sep="\n\n")
+    if failures := report.failures:
         raise PlenoscopeError("\n  ".join(["All is scored and written but for:", *failures]))
 
 

@@ -24,7 +24,12 @@ def scout(
     ref: Reference = None,
     cameras: Cameras = None,
     metric: Annotated[
-        str | None, Option(metavar="M", help="By default ssim or, between photos, cross-warp.")
+        str | None,
+        Option(
+            metavar="M",
+            help="By default ssim or, between photos, cross-warp.",
+            autocompletion=common.metric_names,
+        ),
     ] = None,
     count: Annotated[int, Option(metavar="N", min=1, max=99, help="Places to find.")] = 8,
     samples: Annotated[

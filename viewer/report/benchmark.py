@@ -1,6 +1,6 @@
 """Scores scene after scene into one report. What fails is noted, and the rest goes on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -15,7 +15,9 @@ from ...render.scoring import Options, Scorer
 from ...render.scoring.cluster import Remote
 from ...render.scoring.scorer import make_ready
 from ...render.scoring.tasks import Means
-from . import Report, Results
+from .listing import Listing
+from .results import Results
+from .scores import Report
 from .tables import summary
 
 Tell = Callable[[Iterable[str]], None]
@@ -32,10 +34,12 @@ class Benchmark:
         options: Options,
         means: Means,
         rescore: bool,
+        listings: Mapping[tuple[str, str], Listing],
+        report: Report,
     ) -> None:
         self.client: Any = None  # Dask's, if its workers are to score
-        self.report = Report()
         self.summaries: list[str] = []
+        self._report, self._listings = report, listings
         self._metrics, self._poolings = metrics, poolings
         self._engine, self._options, self._means, self._rescore = engine, options, means, rescore
         self._unready: dict[Metric, str] = {}
@@ -50,7 +54,7 @@ class Benchmark:
                 make_ready(metric, self._options)
             except PlenoscopeError as error:
                 self._unready[metric] = str(error)
-        self.report.failures += self._unready.values()
+        self._report.failures += self._unready.values()
         before, total = 0, sum(len(scene.tests) for scene in scenes)
         for scene in scenes if len(self._unready) < len(self._metrics) else ():
 
@@ -63,8 +67,8 @@ class Benchmark:
 
             self._score(scene, overall, tell, f"{scene.scene}: " * (len(scenes) > 1))
             before += len(scene.tests)
-        if self.report.failures and not self._has_scores:
-            raise PlenoscopeError("\n  ".join(dict.fromkeys(self.report.failures)))
+        if self._report.failures and not self._has_scores:
+            raise PlenoscopeError("\n  ".join(dict.fromkeys(self._report.failures)))
 
     def _score(self, scene: Lineup, progress: Progress, tell: Tell, prefix: str) -> None:
         comparison, faults = scene.open_sound()
@@ -74,29 +78,29 @@ class Benchmark:
             means = Remote(self.client, scene.only(sound)) if self.client else self._means
             metrics = [metric for metric in self._metrics if metric not in self._unready]
             mask = self._options.mask
-            own = mask / scene.scene if mask and prefix else None  # a folder for each scene
+            own = mask / scene.scene if mask and scene.listed else None  # a folder for each scene
             options = replace(self._options, mask=own) if own and own.is_dir() else self._options
             try:
                 scorer = Scorer(comparison, self._engine, options, means, self._rescore)
                 sheet = scorer.score_all(metrics, progress, videos=VIDEO in self._poolings)
                 if self._poolings == [VIDEO] and not sheet.videos:
                     raise PlenoscopeError("These views make no video. Add mean to --pool.")
-                results = Results(scorer, sheet, self._poolings, scene.scene)
+                results = Results(scorer, sheet, self._poolings, scene, self._listings)
             except PlenoscopeError as error:  # such as a missing mask
                 faults |= dict.fromkeys(sound, str(error))
         failures = _grouped(faults, everything=results is None)
         if results:
             tell(results.caveats())
-            self.report.add(results, [*self._unready.values(), *failures])
+            self._report.add(results, [*self._unready.values(), *failures])
             self.summaries.append(f"{prefix[:-2]}\n{summary(results)}".lstrip())
             self._has_scores |= results.has_scores
             failures += results.failures()
-        self.report.failures += [prefix + failure for failure in failures]
+        self._report.failures += [prefix + failure for failure in failures]
         for name, metric, pooling in product(scene.tests, self._metrics, self._poolings):
             if (cause := faults.get(name) or self._unready.get(metric)) and (
                 pooling != VIDEO or metric.video
             ):
-                self.report.add_absent(scene.scene, name, metric.name, str(pooling), cause)
+                self._report.add_absent(scene.scene, name, metric.name, str(pooling), cause)
 
 
 def _grouped(faults: dict[str, str], everything: bool) -> list[str]:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.files import write_bytes
 from ...core.metrics import METRICS
 from ...core.progress import Progress
 from ...core.splats import Splats
@@ -14,7 +13,8 @@ from ...render.marks import DECADES, Marks
 from ...render.overlay import for_display
 from ...render.scoring import Scorer
 from ...render.shots import Photographer, Request
-from .pictures import embedded, ramp, reduced
+from .folder import write_page
+from .pictures import embedded, reduced
 from .templates import render_page
 
 _PSNR = METRICS["psnr"]
@@ -69,7 +69,6 @@ def write_blame(
         views=[names[view] for view in found.views[order[:_LISTED]]],
         shown=shown,
         limits=(marks.top / 10**DECADES, marks.top),
-        ramp=ramp(),
     )
     columns = (
         indices.tolist(),
@@ -81,5 +80,4 @@ def write_blame(
         ("index", "blame", "part", "gain", "view"),
         zip(*columns, views, strict=True),
     )
-    write_bytes(folder / "report.html", page.encode(errors="replace"))
-    return [*lines, f"Report: {folder / 'report.html'}"]
+    return lines + write_page(folder, page)

@@ -13,14 +13,16 @@ from ...render.overlay import Limits, for_display
 from ...render.scoring.scorer import WORST_SHOWN
 from ...render.shots import Photographer, Request
 from ..style import OUTLINED, plot_heights, runs, test_colour, view_colours
-from .pictures import embedded, ramp, reduced
+from .pictures import embedded, reduced
 from .results import Results
 from .templates import render_page
 
 _DETAIL_WIDTH = 360  # pixels
 
 
-def report_page(results: Results, failures: Sequence[str]) -> str:
+def report_page(
+    results: Results, figures: Sequence[dict[str, object]], failures: Sequence[str]
+) -> str:
     comparison, sheet = results.comparison, results.sheet
     wanted = _wanted_pictures(results)
     results.scorer.keep_maps(wanted)
@@ -47,7 +49,7 @@ def report_page(results: Results, failures: Sequence[str]) -> str:
         tests=tests,
         layout=view_map(comparison),
         plots=[plot for metric in sheet.metrics if (plot := _plot(results, metric))],
-        ramp=ramp(),
+        figures=figures,
     )
 
 

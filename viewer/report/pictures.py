@@ -1,4 +1,4 @@
-"""Pictures and legends inside a page."""
+"""Pictures inside a page."""
 
 import base64
 
@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from ...core.image import Image, encode_image
-from ..style import heat_colours
 
 PICTURE_WIDTH = 720  # pixels
 
@@ -19,10 +18,8 @@ def reduced(pixels: np.ndarray, most: int = PICTURE_WIDTH) -> np.ndarray:
 
 def embedded(pixels: np.ndarray, suffix: str = ".jpeg") -> str:
     """A data address. Details are PNG, so that the only artefacts in them are the test's."""
-    content = base64.b64encode(encode_image(Image(pixels, 255), suffix)).decode()
-    return f"data:image/{suffix[1:]};base64,{content}"
+    return data_address(encode_image(Image(pixels, 255), suffix), suffix)
 
 
-def ramp() -> str:
-    """The stops of a CSS gradient."""
-    return ", ".join(heat_colours(np.linspace(0, 1, 17), (0, 1)))
+def data_address(file: bytes, suffix: str) -> str:
+    return f"data:image/{suffix[1:]};base64,{base64.b64encode(file).decode()}"

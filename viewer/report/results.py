@@ -1,17 +1,20 @@
 """A finished scoring run, with what is needed to say how it was made."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
 from itertools import product
 
 from ...core.comparison import Comparison
+from ...core.lineup import Lineup
 from ...core.metrics import Metric
 from ...core.metrics.pooling import VIDEO, Pooling
 from ...core.metrics.sheet import SPLITS, ScoreSheet
 from ...core.splats import Splats
 from ...render.scoring import Scorer
+from .listing import Listing
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,8 @@ class Results:
     scorer: Scorer
     sheet: ScoreSheet
     poolings: Sequence[Pooling]
-    name: str = ""  # of the scene, if a study gives one
+    lineup: Lineup
+    listings: Mapping[tuple[str, str], Listing]  # by scene and stimulus
 
     @property
     def comparison(self) -> Comparison:
@@ -27,7 +31,25 @@ class Results:
 
     @property
     def scene(self) -> str:
-        return self.name or self.comparison.at_photos.entries[0].name
+        return self.lineup.scene
+
+    @property
+    def has_rates(self) -> bool:
+        return any(self.listing(test).bpp for test in range(len(self.comparison.tests)))
+
+    def listing(self, test: int) -> Listing:
+        return self.listings.get((self.scene, self.comparison.tests[test].name), Listing())
+
+    def tests_with(self, split: str) -> list[int]:
+        tests = range(len(self.comparison.tests))
+        return [test for test in tests if not split or split in self.sheet.splits.get(test, ())]
+
+    def worst_view(self, test: int, metric: Metric, split: str = "") -> tuple[str, float]:
+        """Its name and its score; "none" and NaN if no view that counts has a fault."""
+        for view in self.sheet.worst(test, metric):
+            if not split or self.sheet.splits[test][view] == split:
+                return self.comparison.view_names[view], float(self.sheet.of(test, metric)[view])
+        return "none", math.nan
 
     @property
     def version(self) -> str:
@@ -68,17 +90,21 @@ class Results:
 
     def caveats(self) -> list[str]:
         """Which views were not pooled like the others."""
-        found, metrics = [], self.sheet.metrics
-        for test, entry in enumerate(self.comparison.tests):
+        metrics, entries, tests = self.sheet.metrics, self.comparison.tests, defaultdict(list)
+        for test, entry in enumerate(entries):
             names = defaultdict(list)
             for metric in metrics:
                 names[self.sheet.exceptions(test, metric)].append(metric.name)
             for text, own in names.items():
                 which = f" ({', '.join(own)})" * (len(own) < len(metrics))
-                found += [f"{entry.name}{which}: of {len(self.comparison)} views, {text}"] * bool(
-                    text
-                )
-        return found
+                tests[which, text].append(entry.name)
+        effect = "; black views are not pooled" * bool(self.sheet.black.any())
+        return [
+            f"{'every test' if len(own) == len(entries) > 1 else ', '.join(own)}{which}: "
+            f"of {len(self.comparison)} views, {text}{effect}"
+            for (which, text), own in tests.items()
+            if text
+        ]
 
     def failures(self) -> list[str]:
         """The first for each test and metric. A picture that is damaged is so for all."""

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from ...core.camera import Camera
-from ...core.files import write_bytes
 from ...core.tables import write_table
 from ...core.view_map import view_map
 from ...render.overlay import for_display
 from ...render.scout import Findings, Scout
 from ...render.shots import Photographer, Request
-from .pictures import embedded, ramp, reduced
+from .folder import write_page
+from .pictures import embedded, reduced
 from .templates import render_page
 
 _COLUMNS = ("place", "camera", "metric", "value", "not_seen", "nearest_view")
@@ -38,7 +38,6 @@ def write_findings(folder: Path, scout: Scout, findings: Findings) -> list[str]:
         photos=photos,
         shown={kind: list(map(pictures, own)) for kind, own in cameras.items()},
         layout=view_map(comparison, [*cameras["places"], *cameras["photos"]]),
-        ramp=ramp(),
     )
     for kind, own in cameras.items():
         for old in (folder / kind).glob(f"{kind[:-1]}_[0-9][0-9].json"):  # of an earlier search
@@ -54,5 +53,4 @@ def write_findings(folder: Path, scout: Scout, findings: Findings) -> list[str]:
         score = f"{metric.name} {metric.scale.format(place.value)}{unseen * metric.needs.depth}"
         lines.append(f"Place {rank}, near {near}: {score}")
     write_table(folder / "places.csv", _COLUMNS, rows)
-    write_bytes(folder / "report.html", page.encode(errors="replace"))
-    return [*lines, f"Report: {folder / 'report.html'}"]
+    return lines + write_page(folder, page)

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..style import count, heat_colours, test_colour
 
 
 def render_page(name: str, **values: Any) -> str:
@@ -13,4 +16,10 @@ def render_page(name: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals |= {"count": count, "test_colour": test_colour, "ramp": _ramp}
     return environment.get_template(name).render(**values)
+
+
+def _ramp() -> str:
+    """The stops of a CSS gradient."""
+    return ", ".join(heat_colours(np.linspace(0, 1, 17), (0, 1)))

@@ -73,7 +73,7 @@ class Lab:
         QApplication.sendEvent(self.screen, QMouseEvent(kind, place, place, button, LEFT, PLAIN))
 
     def button(self, number):
-        count = len(self.session.study.words(self.session.trial.stage)[2])
+        count = len(self.session.study.task(self.session.trial.stage).labels)
         return self.runner.layout.buttons(count)[number - 1].center()
 
     def click(self, number):

@@ -1,13 +1,16 @@
 """Sessions on disk: nothing is lost, nothing foreign is mixed in, and exports say what happened."""
 
+import errno
 import hashlib
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 from collections import Counter, defaultdict
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +75,41 @@ def test_two_windows_cannot_both_answer_a_trial(tmp_path):
     with pytest.raises(InputError, match="another window"):
         observer.answer(sessions[1])
     assert SessionFile(path).votes == sessions[0].file.votes
+
+
+def test_a_disk_that_cannot_sync_folders_takes_every_vote_once(tmp_path, monkeypatch):
+    class Unsynced(sqlite3.Connection):
+        """As SQLite answers when fsync fails on a folder."""
+
+        def execute(self, sql, *values):
+            writing = self.total_changes
+            cursor = super().execute(sql, *values)
+            if sql == "COMMIT" and writing:
+                error = sqlite3.OperationalError("disk I/O error")
+                error.sqlite_errorcode = sqlite3.SQLITE_IOERR_DIR_FSYNC
+                raise error
+            return cursor
+
+    def refuse(_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", refuse)
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Unsynced))
+    file = save_study(tmp_path, described([3]), method="dscs")
+    session = take_part(file, catalogue_of(file.study))
+    assert [vote.trial for vote in SessionFile(session.path).votes] == [1, 2, 3]
+
+
+def test_a_locked_session_says_so_and_goes_on_afterwards(tmp_path, monkeypatch):
+    file = save_study(tmp_path, described([3]))
+    session = SessionFolder(file).begin(intake(), catalogue_of(file.study))
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, timeout=0.01))
+    with closing(sqlite3.connect(session.path)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM trials")
+        with pytest.raises(InputError, match="locked by another program"):
+            SimulatedObserver(lambda *_: 0).sit(session)
+    SimulatedObserver(lambda *_: 0).sit(session)
+    assert SessionFile(session.path).is_finished
 
 
 def test_pages_come_where_the_plan_changes(tmp_path):

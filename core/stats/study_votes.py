@@ -17,15 +17,12 @@ def read_study(path: Path | str, simulated: bool = False) -> Votes:
     for session, (observer, lab) in zip(sessions, names_of(sessions), strict=True):
         logs = session.logs() if "interactive" in study.modes else {}
         looked: Counter[tuple[str, str, str]] = Counter()
-        for trial, vote in zip(session.trials, session.votes, strict=False):
-            if trial.phase != "test":
-                continue
-            start = observer, lab, trial.mode, trial.scene, vote.stimulus
+        for trial, vote in session.answers:
             if trial.task == "pc":
-                loser = trial.right if vote.stimulus == trial.left else trial.left
-                pairs.append((*start, loser, vote.dropped))
+                pairs.append((observer, lab, *trial.win_for(vote.stimulus), vote.dropped))
             else:
-                ratings.append((*start, vote.score, vote.dropped))
+                rating = trial.mode, trial.scene, vote.stimulus, vote.score
+                ratings.append((observer, lab, *rating, vote.dropped))
             if trial.mode == "interactive":
                 views = session.header.catalogue[trial.scene].routes[trial.mode].views
                 for stop, seconds in dwell_of(logs[trial.number][1], vote.seconds).items():
@@ -53,7 +50,5 @@ def read_study(path: Path | str, simulated: bool = False) -> Votes:
         title=study.title,
         method=study.method,
         simulated=simulated,
-        notes=[
-            f"{note[0].upper()}{note[1:]}." if note[:4] == "left" else f"{note}." for note in notes
-        ],
+        notes=[f"{note[0].upper()}{note[1:].removesuffix('.')}." for note in notes],
     )

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from ..tables import cell, writing_table
 from .assignment import Assignment
-from .records import Seen, Trial, Vote
+from .records import Seen, Setup, Trial, Vote
 from .settings import Study
 from .store import SessionFile
+
+Rows = Iterator[tuple[str, Sequence[Sequence[object]]]]  # each with its table's name
 
 _COLUMNS = {
     "ratings": "observer scene stimulus score lab mode family trial dropped simulated",
@@ -57,7 +59,7 @@ def names_of(sessions: Sequence[SessionFile]) -> list[tuple[str, str]]:
 
 def _tables(
     session: SessionFile, observer: str, lab: str, families: dict[tuple[str, str], str]
-) -> Iterator[tuple[str, Sequence[Sequence[object]]]]:
+) -> Rows:
     header, logs = session.header, session.logs()
     simulated = _word(header.simulated)
 
@@ -66,21 +68,7 @@ def _tables(
 
     yield "sessions", row(lab, *_about(session))
     for number, run in enumerate(session.runs, 1):
-        fields = run.model_dump(exclude={"profile", "warnings"}) | {"vsync": _word(run.vsync)}
-        profile = (None,) * 3
-        if run.profile:
-            whole = json.dumps(run.profile.model_dump(mode="json"))
-            profile = run.profile.name, run.profile.pixels_per_degree, whole
-        yield (
-            "runs",
-            row(
-                number,
-                session.run_starts[number - 1],
-                *fields.values(),
-                " ".join(run.warnings),
-                *profile,
-            ),
-        )
+        yield "runs", row(number, session.run_starts[number - 1], *_equipment(run))
 
     for trial, vote in zip(session.trials, session.votes, strict=False):
         (intervals, poses), scene, number = logs[trial.number], trial.scene, trial.number
@@ -96,10 +84,8 @@ def _tables(
         if trial.task == "pc":
             choice = "a" if vote.stimulus == trial.left else "b"
             kinds = (families.get((scene, name), "") for name in trial.shown)
-            yield (
-                "pairs",
-                row(scene, *trial.shown, choice, lab, trial.mode, *kinds, trial.stage, *end),
-            )
+            pair = scene, *trial.shown, choice
+            yield "pairs", row(*pair, lab, trial.mode, *kinds, trial.stage, *end)
         else:
             family = families.get((scene, vote.stimulus), "")
             yield "ratings", row(scene, vote.stimulus, vote.score, lab, trial.mode, family, *end)
@@ -118,9 +104,21 @@ def _about(session: SessionFile) -> tuple[object, ...]:
     )
 
 
+def _equipment(run: Setup) -> tuple[object, ...]:
+    profile = (None, None, None)
+    if run.profile:
+        whole = json.dumps(run.profile.model_dump(mode="json"))
+        profile = run.profile.name, run.profile.pixels_per_degree, whole
+    return (
+        *(run.version, run.renderer, run.engine, run.screen, run.width, run.height),
+        *(run.scale_factor, run.refresh_hz, _word(run.vsync), run.bits_requested, run.bits_granted),
+        *(" ".join(run.warnings), *profile),
+    )
+
+
 def _looking(
     session: SessionFile, observer: str, trial: Trial, vote: Vote, poses: list[Seen]
-) -> Iterator[tuple[str, Sequence[Sequence[object]]]]:
+) -> Rows:
     """These run to millions of rows, so only their text passes through `cell`."""
     views = [*map(cell, session.header.catalogue[trial.scene].routes[trial.mode].views)]
     who, scene, dwell = cell(observer), cell(trial.scene), dwell_of(poses, vote.seconds)

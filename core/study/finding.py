@@ -88,21 +88,24 @@ def _from_folder(source: Path, reference: str | None, skipped: list[str]) -> Sce
             path.suffix.lower() in SUFFIXES for path in _references_in(folder, reference)
         )
         for path in _children(folder):
-            try:
-                is_scene = (only_pictures or path.suffix.lower() not in SUFFIXES) and open_scene(
-                    path
-                )
-            except NotASceneError:
-                is_scene = False
-            except UnknownError:  # such as a raw video's size, which its reference may give
-                is_scene = True
-            if not is_scene:
+            is_preview = not only_pictures and path.suffix.lower() in SUFFIXES
+            if is_preview or not _is_scene(path):
                 skipped.append(path.name)
                 continue
             family = re.sub(r"[-_ .]+[^-_ ]*\d[^-_ ]*$", "", _name(path))  # less its level
             entry = {"name": _name(path), "path": path, "family": family}
             scenes.setdefault(folder.resolve().name, []).append(entry)
     return scenes
+
+
+def _is_scene(path: Path) -> bool:
+    try:
+        open_scene(path)
+    except NotASceneError:
+        return False
+    except UnknownError:
+        pass  # such as a raw video's size, which its reference may give
+    return True
 
 
 def listed_scenes(source: Path, rates: bool = True) -> Scenes:

@@ -3,14 +3,14 @@
 import itertools
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError, PlenoscopeError
 from ..files import file_stem
 from .cast import casts_of
-from .records import Catalogue, Header, Intake, Win
-from .schedule import Schedule, wins_of
+from .records import Catalogue, Header, Intake, Tally
+from .schedule import Schedule
 from .store import SessionFile, utc_now
 from .study_file import StudyFile, differences
 
@@ -106,7 +106,7 @@ class SessionFolder:
                 self.path, f"has no session that counts. Copy some in, or {cure}.{causes}"
             )
         for session in (session for session in sessions if not session.is_finished):
-            tell(f"{session.path.name} is unfinished; its {len(session.votes)} votes are included")
+            tell(f"the votes of {session.path.name} are included, though it is unfinished")
         return sessions
 
     def _current_hashes(self, tell: Callable[[str], None]) -> Hashes:
@@ -144,14 +144,12 @@ class SessionFolder:
             source=self.file.text,
             study=study,
             catalogue=catalogue,
-            earlier=list(_pooled(others)) if study.method == "pc" else [],
+            earlier=_tallies(others) if study.method == "pc" else [],
         )
-        schedule = Schedule(study, catalogue, intake.who[0], header.slot, header.earlier)
+        trials = Schedule.of(header).advanced([], [])
         # With the id in it, no file from another machine can have the same name.
         name = f"{file_stem(intake.lab)}_{file_stem(intake.observer)}_{header.id[:8]}.sqlite"
-        self.sessions.append(
-            SessionFile.create(self.path / name, header, schedule.advanced([], []))
-        )
+        self.sessions.append(SessionFile.create(self.path / name, header, trials))
         return self.sessions[-1]
 
     def remove(self, session: SessionFile) -> None:
@@ -164,11 +162,9 @@ class SessionFolder:
         self.sessions.remove(session)
 
 
-def _pooled(sessions: list[SessionFile]) -> Iterator[Win]:
-    counts: Counter[tuple[str, ...]] = Counter()
-    for session in sessions:
-        counts.update({win[:4]: win[4] for win in wins_of(session.trials, session.votes)})
-    return ((*key, count) for key, count in counts.items())  # pyright: ignore[reportReturnType]
+def _tallies(sessions: list[SessionFile]) -> list[Tally]:
+    wins = Counter(trial.win_for(vote.stimulus) for s in sessions for trial, vote in s.answers)
+    return [(*win, count) for win, count in wins.items()]
 
 
 def _some(items: list[str]) -> str:

@@ -10,7 +10,8 @@ from .route import Route
 from .settings import Study
 
 Phase = Literal["training", "opening", "test"]  # only test trials count
-Win = tuple[Mode, str, str, str, int]  # mode, scene, winner, loser, and how often
+Win = tuple[Mode, str, str, str]  # mode, scene, winner, loser
+Tally = tuple[Mode, str, str, str, int]  # a win, and how often
 
 
 class SceneFacts(BaseModel):
@@ -52,7 +53,7 @@ class Header(BaseModel):
     source: str  # the study file's text
     study: Study
     catalogue: Catalogue
-    earlier: list[Win] = []  # other observers' votes, which active selection starts from
+    earlier: list[Tally] = []  # other observers' votes, which active selection starts from
 
 
 class Setup(BaseModel):
@@ -92,6 +93,10 @@ class Trial(NamedTuple):
     @property
     def rated(self) -> str:
         return self.right if self.left == REFERENCE and self.right else self.left
+
+    def win_for(self, chosen: str) -> Win:
+        """Of a pair."""
+        return self.mode, self.scene, chosen, self.right if chosen == self.left else self.left
 
 
 class Vote(NamedTuple):

@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from .assignment import Assignment, generator
 from .methods import REFERENCE, Mode, tasks_of
 from .order import Showing
 from .pairs import Group, even_pairs, quotas
-from .records import Catalogue, Phase, Trial, Vote, Win
+from .records import Catalogue, Header, Phase, Tally, Trial, Vote
 from .settings import Study
 
 _ANSWER = {"passive": 3, "interactive": 8}  # seconds that an observer adds to the least allowed
@@ -22,7 +23,7 @@ _AHEAD = 2  # trials that must be known: the one on the screen, and the one that
 
 class Schedule:
     def __init__(
-        self, study: Study, catalogue: Catalogue, lab: str, slot: int, earlier: Sequence[Win] = ()
+        self, study: Study, catalogue: Catalogue, lab: str, slot: int, earlier: Sequence[Tally] = ()
     ) -> None:
         self.assignment = Assignment(study, lab, slot)
         self._study, self._catalogue, self._earlier = study, catalogue, earlier
@@ -31,6 +32,11 @@ class Schedule:
         self._groups: dict[str, list[str]] = defaultdict(lambda: [REFERENCE])  # for pc
         for scene, name in self.assignment.items:
             self._groups[scene].append(name)
+
+    @classmethod
+    def of(cls, header: Header) -> Self:
+        lab = header.intake.who[0]
+        return cls(header.study, header.catalogue, lab, header.slot, header.earlier)
 
     def seconds(self, mode: Mode, scene: str) -> float:
         """How long a trial is expected to take."""
@@ -101,18 +107,14 @@ class Schedule:
     @property
     def _selects_actively(self) -> bool:
         """Not where the observer sees every pair anyway."""
-        pairs, possible = (
-            self._study.pairs,
-            sum(math.comb(len(g), 2) for g in self._groups.values()),
-        )
+        pairs = self._study.pairs
+        possible = sum(math.comb(len(names), 2) for names in self._groups.values())
         return self._study.method == "pc" and pairs.selection == "active" and possible > pairs.cap
 
     def _rating(self, scene: str, name: str, left: bool) -> Showing:
         if self._tasks[0] == "acr":
             return Showing(scene, name)
-        if (
-            self._tasks[0] == "dsis"
-        ):  # its reference is marked, and stays where the observer expects
+        if self._tasks[0] == "dsis":  # its marked reference stays where the observer expects it
             left = self.assignment.mirrored
         return Showing(scene, name, REFERENCE) if left else Showing(scene, REFERENCE, name)
 
@@ -130,12 +132,9 @@ class Schedule:
     def _bins(self, trials: Sequence[Trial], votes: Sequence[Vote], mode: Mode) -> list[Group]:
         """The stimuli of each scene that this observer gave the same rating in this mode."""
         bins: dict[tuple[str, int | None], list[str]] = defaultdict(list)
+        wanted = self._study.pairs.bins
         for trial, vote in zip(trials, votes, strict=True):
-            if (
-                trial.mode == mode
-                and trial.phase == "test"
-                and vote.score in self._study.pairs.bins
-            ):
+            if trial.mode == mode and trial.phase == "test" and vote.score in wanted:
                 bins[trial.scene, vote.score].append(vote.stimulus)
         return [(scene, names) for (scene, _), names in bins.items()]
 
@@ -145,8 +144,10 @@ class Schedule:
         names.sort(key=lambda name: name != REFERENCE)
         index, place = {name: i for i, name in enumerate(names)}, (trial.mode, trial.scene)
         own = [t for t in before if (t.mode, t.scene) == place and t.phase == "test"]
+        answered = [t for t in own if t.number <= len(votes)]
+        tallies = [(*t.win_for(votes[t.number - 1].stimulus), 1) for t in answered]
         wins = np.zeros((len(names), len(names)))
-        for *where, winner, loser, count in (*self._earlier, *wins_of(own, votes)):
+        for *where, winner, loser, count in (*self._earlier, *tallies):
             if tuple(where) == place:
                 wins[index[winner], index[loser]] += count
         members = np.isin(names, self._groups[trial.scene])
@@ -154,22 +155,11 @@ class Schedule:
         for a, b in ((index[t.left], index[t.right]) for t in own):
             allowed[a, b] = allowed[b, a] = False
             lean[[a, b]] += 1, -1
-        pending = [(index[t.left], index[t.right]) for t in own if t.number > len(votes)]
+        pending = [(index[t.left], index[t.right]) for t in own[len(answered) :]]
         rng = generator("pair", *self._key, trial.number)
         pair = rng.permutation(best_pair(wins, allowed, rng, pending))
         left, right = sorted(pair, key=lambda i: lean[i])
         return trial._replace(left=names[left], right=names[right])
-
-
-def wins_of(trials: Sequence[Trial], votes: Sequence[Vote]) -> list[Win]:
-    """From those of the trials that are answered pairs, and count."""
-    counts = Counter(
-        (t.mode, t.scene, winner, t.right if winner == t.left else t.left)
-        for t in trials
-        if t.task == "pc" and t.phase == "test" and t.number <= len(votes)
-        for winner in [votes[t.number - 1].stimulus]
-    )
-    return [(*key, count) for key, count in counts.items()]  # pyright: ignore[reportReturnType]
 
 
 def longest_plan(study: Study, catalogue: Catalogue, slot: int) -> tuple[int, list[float]]:

@@ -27,11 +27,8 @@ class Session:
     def __init__(
         self, file: SessionFile, setup: Setup, clock: Callable[[], float] = time.perf_counter
     ) -> None:
-        header = file.header
-        self.file, self.study, self.setup, self.clock = file, header.study, setup, clock
-        self._schedule = Schedule(
-            header.study, header.catalogue, header.intake.who[0], header.slot, header.earlier
-        )
+        self.file, self.study, self.setup, self.clock = file, file.header.study, setup, clock
+        self._schedule = Schedule.of(file.header)
         self.watching: Watching | None = None  # unless there is a notice
         self.ready_at = clock()  # when the grey, or the shortest break, is over
         self._restarts = 0
@@ -91,7 +88,7 @@ class Session:
         If it cannot be written, the error is raised and nothing has changed.
         """
         trial, watching, now = self.trial, self.watching, self.clock()
-        buttons = len(self.study.words(trial.stage)[2])
+        buttons = len(self.study.task(trial.stage).labels)
         if not (watching and self.can_vote and 1 <= button <= buttons):
             return False
         stimulus, score = _meaning(trial, button, buttons)

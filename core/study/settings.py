@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from ..camera import MAX_SIDE
 from ..toml_file import ANY_CASE, Table
-from .methods import TASKS, Method, Mode, tasks_of
+from .methods import TASKS, Method, Mode, Task, tasks_of
 
 MOST_STIMULI = 5000
 MOST_IN_A_SCENE = 500
@@ -191,9 +191,9 @@ class Study(Table):
     def tested(self) -> list[StudyScene]:
         return [scene for scene in self.scene if not scene.training]
 
-    def words(self, stage: int) -> tuple[str, str, list[str]]:
-        """A stage's instructions, question and labels."""
-        text = self.text
+    def task(self, stage: int) -> Task:
+        """In this study's own words."""
+        text, pictures = self.text, TASKS[tasks_of(self.method)[stage - 1]].pictures
         if stage == 1:
-            return text.instructions, text.question, text.labels
-        return text.pair_instructions, text.pair_question, list(text.pair_labels)
+            return Task(pictures, text.instructions, text.question, tuple(text.labels))
+        return Task(pictures, text.pair_instructions, text.pair_question, text.pair_labels)

@@ -53,16 +53,15 @@ class SimulatedObserver:
         phase, speed = rng.uniform(0, math.tau), rng.uniform(0.4, 0.8)
         thinking = round(rng.uniform(0.3, 2) / beat)  # swaps after voting unlocks
         while thinking > 0 or not session.can_vote:
-            moving = watching.steering and watching.swaps
-            if watching.steering and moving:
-                angle = phase + 1.3 * beat * len(watching.swaps)
-                watching.steering.drag(
-                    speed * beat * math.cos(angle), speed * beat * math.sin(angle)
-                )
-            session.swapped(watching.due, self.now - beat / 2 if moving else None)
+            asked = None
+            if watching.steering and watching.swaps:
+                angle, reach = phase + 1.3 * beat * len(watching.swaps), speed * beat
+                watching.steering.drag(reach * math.cos(angle), reach * math.sin(angle))
+                asked = self.now - beat / 2
+            session.swapped(watching.due, asked)
             self.now += beat
             thinking -= session.can_vote
-        session.vote(self._button(trial, len(session.study.words(trial.stage)[2]), rng))
+        session.vote(self._button(trial, len(session.study.task(trial.stage).labels), rng))
         return trial
 
     def _button(self, trial: Trial, buttons: int, rng: np.random.Generator) -> int:

@@ -1,6 +1,7 @@
 """A session's SQLite file. Each change is one transaction, which is on the disk when it returns.
 
-The journal is a rollback journal, not a write-ahead log, so that the one file holds every vote.
+The journal is a rollback journal, not a write-ahead log, so that the one file holds every vote and
+can lie in a shared folder.
 """
 
 import datetime
@@ -8,7 +9,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -50,13 +51,10 @@ class SessionFile:
         self.path = path
         self._durable = True
         with self._transaction("DEFERRED") as db:
-            marks = [
-                db.execute(f"PRAGMA {m}").fetchone()[0] for m in ("application_id", "user_version")
-            ]
-            if marks[0] != _APPLICATION:
+            if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
                 raise InputError(path, "is not a session file. Move it out of this folder.")
-            if marks[1] > FORMAT:
-                raise InputError(path, f"has the newer format {marks[1]}. Upgrade Plenoscope.")
+            if (version := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+                raise InputError(path, f"has the newer format {version}. Upgrade Plenoscope.")
             try:
                 fields = db.execute("SELECT key, value FROM session")
                 self.header = Header.model_validate({k: json.loads(v) for k, v in fields})
@@ -67,9 +65,8 @@ class SessionFile:
                 raise InputError(path, "is damaged. Copy it from its lab again.") from error
             self.trials = list(map(Trial._make, db.execute("SELECT * FROM trials ORDER BY number")))
             self.votes = list(map(Vote._make, db.execute("SELECT * FROM votes ORDER BY trial")))
-        if [vote.trial for vote in self.votes] != [
-            t.number for t in self.trials[: len(self.votes)]
-        ]:
+        answered = [trial.number for trial in self.trials[: len(self.votes)]]
+        if [vote.trial for vote in self.votes] != answered:
             raise InputError(path, "has votes that match no trial. Copy it from its lab again.")
         self._durable = not self.header.simulated
 
@@ -85,17 +82,18 @@ class SessionFile:
                     _insert(db, "trials", trials)
             except sqlite3.Error as error:
                 raise _failure(path, error) from error
-        if os.name == "posix":  # so that the name also outlasts a power cut
-            folder = os.open(path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        _sync_folder(path.parent)
         return cls(path)
 
     @property
     def is_finished(self) -> bool:
         return len(self.votes) == len(self.trials)
+
+    @property
+    def answers(self) -> list[tuple[Trial, Vote]]:
+        """Those that count: neither practice nor opening trials."""
+        pairs = zip(self.trials, self.votes, strict=False)
+        return [(trial, vote) for trial, vote in pairs if trial.phase == "test"]
 
     def add_run(self, setup: Setup) -> None:
         with self._transaction() as db:
@@ -140,9 +138,28 @@ class SessionFile:
                 db.execute("PRAGMA fullfsync = ON")
                 db.execute(f"BEGIN {kind}")
                 yield db
-                db.execute("COMMIT")
+                _commit(db)
         except sqlite3.Error as error:
             raise _failure(self.path, error) from error
+
+
+def _commit(db: sqlite3.Connection) -> None:
+    try:
+        db.execute("COMMIT")
+    except sqlite3.OperationalError as error:
+        # Some shared disks cannot sync a folder. That step comes last, so the change has been made.
+        if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_DIR_FSYNC:
+            raise
+
+
+def _sync_folder(path: Path) -> None:
+    """So that a new file's name also outlasts a power cut, where the disk can do that."""
+    with suppress(OSError):
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def _insert(
@@ -156,6 +173,8 @@ def _failure(path: Path, error: sqlite3.Error) -> InputError:
     if isinstance(error, sqlite3.IntegrityError):
         return InputError(path, "is being run in another window. Close one of the two.")
     if isinstance(error, sqlite3.OperationalError):
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            return InputError(path, "is locked by another program. Close it there, and try again.")
         remedy = "Check that its disk is there, has room, and can be written to."
         return InputError(path, f"cannot be used ({error}). {remedy}")
     return InputError(path, f"is damaged or not a session ({error}). Copy it from its lab again.")

@@ -17,7 +17,7 @@ from ...core.progress import Progress, no_progress
 from ...core.study.cast import Cast, Version, casts_of
 from ...core.study.course import Course
 from ...core.study.folder import SessionFolder, hashes_in
-from ...core.study.methods import REFERENCE, TASKS, Mode, tasks_of
+from ...core.study.methods import REFERENCE, Mode
 from ...core.study.records import Catalogue, SceneFacts
 from ...core.study.route import Pose, Route
 from ...core.study.study_file import StudyFile
@@ -55,7 +55,7 @@ class Survey:
     @property
     def pictures(self) -> int:
         """Side by side in a trial."""
-        return TASKS[tasks_of(self.file.study.method)[0]].pictures
+        return self.file.study.task(1).pictures
 
     @property
     def memory(self) -> int:

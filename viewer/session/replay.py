@@ -50,7 +50,7 @@ class Replay(Projection):
         now = time.perf_counter()
         self.position += (now - (self._last or now)) * self._playing
         self._last = now
-        label = self.study.words(trial.stage)[2][vote.button - 1]
+        label = self.study.task(trial.stage).labels[vote.button - 1]
         meaning = "was chosen" if vote.score is None else f"scores {vote.score}"
         observer = self._file.header.intake.observer
         lines = (

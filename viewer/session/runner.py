@@ -100,7 +100,7 @@ class Runner(Projection):
 
     def _paint_scale(self, painter: QPainter) -> None:
         trial, text, layout = self.session.trial, self.study.text, self.layout
-        _, question, labels = self.study.words(trial.stage)
+        _, _, question, labels = self.study.task(trial.stage)
         self.is_lit = self.session.can_vote
         waiting = text.keep_moving if trial.mode == "interactive" else text.keep_watching
         layout.write(
@@ -113,12 +113,8 @@ class Runner(Projection):
         trial, notice = session.trial, session.notice
         if notice == "instructions":
             practice = text.practice if trial.phase == "training" else ""
-            words = [
-                self.study.words(trial.stage)[0],
-                getattr(text, trial.mode),
-                text.voting,
-                practice,
-            ]
+            task = self.study.task(trial.stage)
+            words = [task.instructions, getattr(text, trial.mode), text.voting, practice]
         else:
             words = [getattr(text, notice or ""), text.trouble if self._troubled else ""]
         layout.page(painter, words)
@@ -162,7 +158,7 @@ class Runner(Projection):
 
     def mouse(self, event: QMouseEvent, point: QPoint) -> None:
         session, left = self.session, event.button() == Qt.MouseButton.LeftButton
-        count = 1 if session.notice else len(self.study.words(session.trial.stage)[2])
+        count = 1 if session.notice else len(self.study.task(session.trial.stage).labels)
         button = self.layout.button_at(point, count)
         if event.type() == QEvent.Type.MouseButtonPress and left:
             self._pressed = button if self.is_lit else None

@@ -228,3 +228,24 @@ def test_mean_scores_have_student_s_interval_in_one_lab():
     scores = Analysis(votes, screen="none", resamples=20_000).scores.set_index("stimulus")
     right = votes.ratings.groupby("stimulus")["score"].sem() * stats.t.ppf(0.975, 5)
     assert ((scores["high"] - scores["score"]) / right).tolist() == pytest.approx([1] * 9, 0.03)
+
+
+def test_stimuli_that_everyone_rates_alike_have_no_order_to_change():
+    truth = true_scores(1) | {("scene0", "splats-1"): -30, ("scene0", "splats-2"): -30}
+    truths = {"passive": truth, "interactive": truth | {("scene0", "splats-1"): -1}}
+    for seed in range(40):
+        votes = panel("hybrid", truths, 12, np.random.default_rng(seed))
+        swaps = Analysis(votes, screen="none", resamples=200).comparison.swaps()
+        assert not (swaps["gap_passive"] < 1e-4).any()
+
+
+@pytest.mark.parametrize("observers", [2, 4])
+def test_the_same_answers_in_both_modes_prove_nothing(observers):
+    votes = panel("ratings", {"passive": true_scores(1)}, observers, np.random.default_rng(0))
+    votes.ratings["lab"] = "one"
+    votes.ratings = pd.concat([votes.ratings, votes.ratings.assign(mode="interactive")])
+    analysis = Analysis(votes, screen="none", resamples=100)
+    assert "too few votes" in analysis.finding
+    assert analysis.modes["shift"].tolist() == [0, 0, 0]
+    assert analysis.tables["mode_agreement"]["stretch_low"].isna().all()
+    assert set(analysis.sensitivity["shifted_families"]) == {"too few votes"}

@@ -160,15 +160,16 @@ class Analysis:
         )
         shifted, best = "", ""
         if self.has_both_modes:
-            claims = modes.claims(ModeComparison(panel, other).shifts)
-            shifted = (
-                ", ".join(f"{family} {shift:+.2f}" for family, shift in claims.items()) or "none"
-            )
+            comparison = ModeComparison(panel, other)
+            claims = modes.claims(comparison.shifts).items()
+            shifted = ", ".join(f"{family} {shift:+.2f}" for family, shift in claims)
+            shifted = shifted or ("none" if comparison.can_tell else "too few votes")
         if values := self.prediction.values:
             scores = np.array([e.value[self.prediction.used] for e in other.scores.values()])
             signed = {m: self.prediction.signs[m] * x for m, x in values.items()}
             fits = {m: np.nan_to_num(spearman(x, scores)).mean() for m, x in signed.items()}
-            best = "{} ({})".format(*max(fits, key=fits.__getitem__))
+            first, *tied = (m for m, fit in fits.items() if fit > max(fits.values()) - 1e-9)
+            best = "{} ({})".format(*first) + f", tied with {len(tied)} more" * bool(tied)
         with quietly():
             change = float(np.nanmax(np.abs(ours - theirs))) if ours.size else np.nan
         return float(spearman(ours.ravel(), theirs.ravel())), change, shifted, best

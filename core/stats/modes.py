@@ -13,17 +13,18 @@ from .votes import ANY, MODES, table
 
 SHIFTS = "family shift low high shift_adjusted adjusted_low adjusted_high stimuli".split()  # noqa: SIM905
 SWAPS = "scene better_passive better_interactive gap_passive gap_interactive p".split()  # noqa: SIM905
+_PLACES = 6  # of a difference of scores; beyond them lies only the fit's rounding error
 _LEAST_SPARE = 6  # stimuli beyond one a family, for the scale to be measured within families
 
 
 class ModeComparison:
     def __init__(self, panel: Panel, resampling: Resampling) -> None:
         self._panel, self._resampling = panel, resampling
-        self._scores = before, after = [resampling.scores[mode] for mode in MODES]
-        self.shared = panel.tested & np.isfinite(before.value) & np.isfinite(after.value)
+        # (1 + B, S) for each mode: row 0 is the estimate, and the others are its replicates.
+        self._scores = before, after = [np.vstack(resampling.scores[mode]) for mode in MODES]
+        self.shared = panel.tested & np.isfinite(before[0]) & np.isfinite(after[0])
         self._families = panel.families[self.shared]
-        # Row 0 is the estimate, and the others are its replicates.
-        self._rows = [np.vstack([e.value, e.replicates])[:, self.shared] for e in self._scores]
+        self._rows = [rows[:, self.shared] for rows in self._scores]
         self._centre(loose := set().union(*map(panel.unanchored, MODES)))
         self.is_relative = bool(loose)  # whether some scenes' shifts are against their own mean
         with quietly():
@@ -45,7 +46,22 @@ class ModeComparison:
     @property
     def stretch(self) -> tuple[float, float, float]:
         """How many times wider the interactive scale is, with its interval."""
-        return float(self._stretch[0]), *percentiles(self._stretch[1:])  # pyright: ignore
+        low, high = percentiles(self._stretch[1:]) if self.can_tell else (np.nan, np.nan)
+        return float(self._stretch[0]), low, high
+
+    @property
+    def can_tell(self) -> bool:
+        """Whether the votes are enough to put an interval on any stimulus's shift."""
+        before, after = self._rows
+        return any(
+            np.isfinite(self._interval((after - before)[:, self._families == family], family)).any()
+            for family in set(self._families)
+        )
+
+    def _interval(self, shifts: np.ndarray, family: str, alpha: float = 0.05) -> np.ndarray:
+        """(2, ...) for (1 + B, ...) rows. Resamples that all agree say nothing of the noise."""
+        low, high = self._resampling.interval(_estimate(shifts), self._witnesses(family), alpha)
+        return np.where(high - low > 10.0**-_PLACES, (low, high), np.nan)
 
     def _change_of_scale(self) -> np.ndarray:
         """The ratio of the scales' deviations, less their noise.
@@ -80,10 +96,7 @@ class ModeComparison:
                 plain = (after - before) * (np.nan if self.is_relative and not families[1:] else 1)
                 for gaps in (plain, adjusted if families[1:] else adjusted * np.nan):
                     means = np.nanmean(gaps[:, own], axis=1)
-                    ends = self._resampling.interval(
-                        Estimate(means[0], means[1:]), self._witnesses(family), alpha
-                    )
-                    row += [means[0], *map(float, ends)]
+                    row += [_estimate(means).value, *self._interval(means, family, alpha)]
                 rows.append((*row, int(own.sum())))
         return table(SHIFTS, rows)
 
@@ -104,10 +117,8 @@ class ModeComparison:
             members = span.start + np.flatnonzero(self.shared[span])
             for place, a in enumerate(members[:-1]):
                 others, below, gaps = members[place + 1 :], [], []
-                for mode, (value, replicates) in zip(MODES, self._scores, strict=True):
-                    gap = Estimate(
-                        value[a] - value[others], replicates[:, [a]] - replicates[:, others]
-                    )
+                for mode, rows in zip(MODES, self._scores, strict=True):
+                    gap = _estimate(rows[:, [a]] - rows[:, others])
                     took = panel.seen[mode][:, [a]] | panel.seen[mode][:, others]
                     below.append(self._resampling.chance_below_zero(gap, took))
                     gaps.append(gap.value)
@@ -121,6 +132,12 @@ class ModeComparison:
         frame = table(SWAPS, found)
         frame["p"] = false_discovery_control(frame["p"]) if found else []
         return frame.loc[frame["p"] < 0.05].sort_values("p")
+
+
+def _estimate(differences: np.ndarray) -> Estimate:
+    """From (1 + B, ...) rows. Rounded, or equal scores could differ significantly, by 1e-16."""
+    rows = differences.round(_PLACES) + 0.0  # no negative zero
+    return Estimate(rows[0], rows[1:])
 
 
 def claims(shifts: pd.DataFrame, adjusted: bool = False) -> dict[str, float]:

@@ -159,18 +159,9 @@ class Prediction:
             misses = y - fit_mapping(x[coded], y[coded])(x)
             beyond = (x < x[coded].min()) | (x > x[coded].max())
             for family in others:
-                own = misses[self.families == family]
-                found = *mean_with_interval(own), np.sqrt(np.mean(own**2))
-                rows.append(
-                    (
-                        mode,
-                        *measure,
-                        family,
-                        len(own),
-                        *found,
-                        int(beyond[self.families == family].sum()),
-                    )
-                )
+                own = self.families == family
+                found = *mean_with_interval(misses[own]), np.sqrt(np.mean(misses[own] ** 2))
+                rows.append((mode, *measure, family, own.sum(), *found, beyond[own].sum()))
         columns = "mode metric pooling family stimuli residual low high rmse extrapolated"
         return table(columns.split(), rows)
 

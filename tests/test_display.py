@@ -1,5 +1,6 @@
 """Colour corrections, display profiles and the calibration window."""
 
+import datetime
 import io
 import itertools
 import shutil
@@ -116,7 +117,14 @@ def test_calibration_measures_shows_patterns_and_saves(tmp_path, qtbot, monkeypa
         window.readings[key].setText(text)
     window.save.click()
     assert "thousands" in window.status.text()
+    window.readings["distance_mm"].setText("")
+    window.readings["white_x"].setText("6500")
+    assert "a distance of 951 mm" in window.angle.text()  # 531 / 1920 / tan(1 arcminute)
     window.readings["distance_mm"].setText("1000")
+    window.save.click()
+    assert window.status.text().startswith("White point x: ")
+    window.readings["white_x"].clear()
+    window.readings["date"].setText("2020-01-01")
     window.save.click()
     saved = DisplayProfile.load(path := profile_path("lab/1"))
     assert (saved.black, saved.gamma, saved.width, saved.bits_granted) == (0.1, None, 1920, 8)
@@ -124,6 +132,9 @@ def test_calibration_measures_shows_patterns_and_saves(tmp_path, qtbot, monkeypa
 
     qtbot.addWidget(again := CalibrationWindow(name="lab/1"))
     assert again.readings["peak"].text() == "120"
+    assert again.readings["date"].text() == "2020-01-01"
+    QTest.keyClicks(again.readings["gamma"], "2.2")
+    assert again.readings["date"].text() == datetime.date.today().isoformat()
     shutil.copy(path, saved.correction_beside(path))
     with pytest.raises(InputError, match="has changed"):
         saved.correction_beside(path)

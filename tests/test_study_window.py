@@ -264,6 +264,17 @@ def test_a_known_code_resumes_only_when_confirmed_and_can_be_removed(lab):
     assert not path.exists()
 
 
+def test_a_session_that_no_longer_opens_is_not_begun_anew(lab):
+    window, path = lab.window, lab.session.file.path
+    window.stop.click()
+    lab.fill_in()
+    assert "3 passive ratings to go" in window.form.known.text()
+    path.write_bytes(path.read_bytes()[:5000])
+    window.start.click()
+    wait(lambda: window.runner or "no longer opens" in window.status.text())
+    assert list(path.parent.iterdir()) == [path]
+
+
 def test_a_stimulus_or_study_that_changes_is_never_shown_as_the_old_one(tmp_path, lab, open_lab):
     view = tmp_path / "field" / lab.session.file.trials[2].rated
     view = view / "lf_0_0.ppm" if view.is_dir() else view.with_suffix(".ply")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from .common import Backend, Monitor, progress_bar, start_windows, tell
+from .common import Backend, Monitor, one_of, progress_bar, start_windows, tell
 
 commands = typer.Typer(
     help="Design, run and export a subjective study.", no_args_is_help=True, rich_markup_mode=None
@@ -27,10 +27,12 @@ def new(
     ref: Annotated[
         str | None, Option("--ref", metavar="NAME", help="The references' name, or the one's path.")
     ] = None,
-    method: Annotated[str, Option(metavar="M", help="dscs+pc, dscs, dsis, acr or pc.")] = "dscs+pc",
+    method: Annotated[
+        str, one_of("dscs+pc|dscs|dsis|acr|pc", "What observers are asked.")
+    ] = "dscs+pc",
     modes: Annotated[str, Option(metavar="A,B", help="passive, interactive.")] = "passive",
     title: Annotated[
-        str | None, Option(metavar="TEXT", help="By default, the folder's name.")
+        str | None, Option(metavar="TEXT", help="By default, the one scene's or the folder's name.")
     ] = None,
 ) -> None:
     """Write a commented study file for a folder of stimuli or a stimuli.csv."""
@@ -38,17 +40,18 @@ def new(
     from ...core.files import write_bytes
     from ...core.study.draft import study_text
     from ...core.study.finding import find_scenes
+    from ..style import count
 
     if out.exists():
         raise InputError(out, "exists already. Choose another name with --out.")
     scenes, skipped = find_scenes(source, ref)
     tell([f"not taken as stimuli: {', '.join(dict.fromkeys(skipped))}"] if skipped else [])
-    title = title or (source if source.is_dir() else source.parent).resolve().name
-    write_bytes(
-        out, study_text(scenes, out, title, method, modes.split(",")).encode(errors="replace")
-    )
-    count = sum(len(entries) - 1 for entries in scenes.values())
-    tell([f"scenes: {len(scenes)}; stimuli: {count}. Next: plenoscope study check {out}"])
+    folder = (source if source.is_dir() else source.parent).resolve()
+    title = title or (next(iter(scenes)) if len(scenes) == 1 else folder.name)
+    text = study_text(scenes, out, title, method, modes.split(","))
+    write_bytes(out, text.encode(errors="replace"))
+    stimuli = count(sum(len(entries) - 1 for entries in scenes.values()), "stimulus", "stimuli")
+    tell([f"{stimuli} in {count(len(scenes), 'scene')}. Next: plenoscope study check {out}"])
     print(out)
 
 

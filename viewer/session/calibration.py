@@ -1,8 +1,9 @@
 """The window that measures a display, takes a photometer's readings, and saves a profile."""
 
 import datetime
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,18 +21,17 @@ from .meter import Meter
 from .patterns import Patterns
 from .screen import Screen
 
-_READINGS = {
-    "Photometer": {
-        "black": "Black, cd/m²",
-        "peak": "Peak, cd/m²",
-        "gamma": "Gamma",
-        "white_x": "White point x",
-        "white_y": "White point y",
-        "ambient_lux": "Ambient light, lux",
-        "date": "Date",
-    },
-    "Geometry": {"width_mm": "Picture width, mm", "distance_mm": "Viewing distance, mm"},
+_PHOTOMETER = {
+    "black": "Black, cd/m²",
+    "peak": "Peak, cd/m²",
+    "gamma": "Gamma",
+    "white_x": "White point x",
+    "white_y": "White point y",
+    "ambient_lux": "Ambient light, lux",
+    "date": "Date",
 }
+_GEOMETRY = {"width_mm": "Screen's width, mm", "distance_mm": "Viewing distance, mm"}
+_LABELS = _PHOTOMETER | _GEOMETRY
 _MEASURED = {"screen", "width", "height", "refresh_hz", "vsync", "bits_requested", "bits_granted"}
 
 
@@ -42,27 +42,26 @@ class CalibrationWindow(QWidget):
         self.setup: Setup | None = None
         self.shown: Screen | None = None
         self.saved: Path | None = None  # the profile that the form was read from or written to
-        self.monitors, self.name, self.correction = (
-            forms.MonitorBox(monitor),
-            QLineEdit(name),
-            QLineEdit(),
-        )
-        self.readings = {key: QLineEdit() for group in _READINGS.values() for key in group}
+        self.monitors = forms.MonitorBox(monitor)
+        self.name, self.correction = QLineEdit(name), QLineEdit()
+        self.readings = {key: QLineEdit() for key in _LABELS}
         self.readings["date"].setText(datetime.date.today().isoformat())
+        self.readings["width_mm"].setPlaceholderText("of the lit area, without its frame")
         self.correction.setPlaceholderText("none: colours pass through")
         self.measured = theme.label("Not measured yet.", "muted", wrap=True)
         self.angle, self.status = theme.label("", "muted", wrap=True), forms.message_label()
         self.measure = self._button("Measure, and show the patterns", self._measure)
-        self.save = self._button("Save the profile", self._save)
-        self.save.setObjectName("primary")
+        self.save = self._button("Save the profile", self._save, "primary")
         self._lay_out()
-        for line in self.readings.values():
-            line.textChanged.connect(self._show_angle)
+        for key in _GEOMETRY:
+            self.readings[key].textChanged.connect(self._show_angle)
+        for key in _PHOTOMETER.keys() - {"date"}:
+            self.readings[key].textEdited.connect(self._renew_date)
         self.monitors.activated.connect(lambda: self._take(None))
         if name and profile_path(name).exists():
             self._fill(profile_path(name))
 
-    def _button(self, text: str, action: Callable[[], None]) -> QPushButton:
+    def _button(self, text: str, action: Callable[[], None], kind: str = "") -> QPushButton:
         def run() -> None:
             try:
                 forms.say(self.status, "")
@@ -70,9 +69,7 @@ class CalibrationWindow(QWidget):
             except PlenoscopeError as error:
                 forms.say(self.status, str(error), bad=True)
 
-        button = QPushButton(text)
-        button.clicked.connect(run)
-        return button
+        return forms.button(text, run, kind)
 
     def _lay_out(self) -> None:
         left, right, file = forms.Form(), forms.Form(), QHBoxLayout()
@@ -84,7 +81,7 @@ class CalibrationWindow(QWidget):
         left.row("ICC or .cube", file)
         left.addRow(self.measure)
         left.addRow(self.measured)
-        for form, (title, group) in zip((right, left), _READINGS.items(), strict=True):
+        for form, title, group in (left, "Geometry", _GEOMETRY), (right, "Photometer", _PHOTOMETER):
             form.section(title)
             for key, label in group.items():
                 form.row(label, self.readings[key])
@@ -110,6 +107,11 @@ class CalibrationWindow(QWidget):
         self.correction.setText(
             str(path.with_name(profile.correction)) if profile.correction else ""
         )
+
+    def _renew_date(self) -> None:
+        """A new reading is today's, unless a date has been typed."""
+        if not (date := self.readings["date"]).isModified():
+            date.setText(datetime.date.today().isoformat())
 
     def _choose(self) -> None:
         kinds = "Colour corrections (*.icc *.icm *.cube);;All files (*)"
@@ -144,28 +146,33 @@ class CalibrationWindow(QWidget):
         self.measured.setText(text)
         self._show_angle()
 
-    def _profile(self, name: str) -> DisplayProfile:
+    def _profile(self, name: str, keys: Iterable[str] = _LABELS) -> DisplayProfile:
+        """From what was measured, and these of the readings."""
         if not self.setup:
             raise PlenoscopeError("Measure the display first.")
-        typed = {key: line.text().strip() for key, line in self.readings.items()}
+        typed = {key: self.readings[key].text().strip() for key in keys}
         if odd := next((t for t in typed.values() if re.fullmatch(r"[1-9]\d?,\d{3}", t)), None):
             raise PlenoscopeError(
                 f"{odd} could be thousands or a fraction. Use a point, or no mark."
             )
         values = {key: text.replace(",", ".") or None for key, text in typed.items()}
+        known = self.setup.model_dump(include=_MEASURED) | {"date": datetime.date.today()}
         try:
-            measured = self.setup.model_dump(include=_MEASURED)
-            return DisplayProfile.model_validate(measured | values | {"name": name})
+            return DisplayProfile.model_validate(known | values | {"name": name})
         except ValidationError as error:
-            raise PlenoscopeError(f"{first_mistake(error)}.") from error
+            key, colon, cause = first_mistake(error).partition(":")
+            label = _LABELS.get(key, key.capitalize())
+            raise PlenoscopeError(f"{label}{colon}{cause}.") from error
 
     def _show_angle(self) -> None:
         text = ""
         with suppress(PlenoscopeError):
-            profile = self._profile("draft")
-            if (angle := profile.pixels_per_degree) and profile.distance_mm:
-                ideal = profile.distance_mm * 60 / angle
-                text = f"{angle:.1f} pixels a degree. One pixel an arcminute needs {ideal:.0f} mm."
+            profile = self._profile("draft", _GEOMETRY)
+            if angle := profile.pixels_per_degree:
+                text = f"{angle:.1f} pixels a degree. "
+            if profile.width_mm:
+                ideal = profile.width_mm / profile.width / math.radians(1 / 60)
+                text += f"One pixel an arcminute needs a distance of {ideal:.0f} mm."
         self.angle.setText(text)
 
     def _save(self) -> None:

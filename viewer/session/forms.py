@@ -1,8 +1,19 @@
 """Pieces that the operator's and the calibration's windows share."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QScreen
-from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QLabel, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QWidget,
+)
 
 from ...core.errors import PlenoscopeError
 from ..window import theme
@@ -45,6 +56,14 @@ class Form(QFormLayout):
 
     def row(self, name: str, field: QWidget | QLayout) -> None:
         self.addRow(theme.label(name), field)
+
+
+def button(text: str, action: Callable[[], object], kind: str = "") -> QPushButton:
+    """`kind` picks a style in theme.qss."""
+    made = QPushButton(text)
+    made.setObjectName(kind)
+    made.clicked.connect(lambda: action())
+    return made
 
 
 def scrolling(layout: QLayout) -> QScrollArea:

@@ -74,8 +74,9 @@ class IntakeForm(QWidget):
     @property
     def lack(self) -> str:
         """What is still to be filled in."""
-        if not all(self.intake.who):
-            return "Give the observer's code and the lab."
+        lab, code = self.intake.who
+        if not (lab and code):
+            return f"Give the observer's {'lab' if code else 'code' if lab else 'code and lab'}."
         if self.known.text():
             return "" if self.same.isChecked() else "Confirm the person, or use a new code."
         return "Record the consent." if self._needs_consent and not self.consent.isChecked() else ""
@@ -98,4 +99,7 @@ class IntakeForm(QWidget):
         """For the next observer in the same lab."""
         self.consent.setChecked(False)
         for field in (self.code, *self.vision, *self.answers.values()):
-            field.setCurrentIndex(0) if isinstance(field, QComboBox) else field.clear()
+            if isinstance(field, QComboBox):
+                field.setCurrentIndex(0)
+            else:
+                field.clear()

@@ -67,9 +67,7 @@ class Layout:
     ) -> None:
         """Centred and wrapped, and made smaller until it fits."""
         font, pixels = QFont(painter.font()), round(size * self.unit)
-        font.setStyleStrategy(
-            QFont.StyleStrategy.NoSubpixelAntialias
-        )  # no colour but the pictures'
+        font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)  # no coloured fringes
         for smaller in range(pixels, 5, -1):
             font.setPixelSize(smaller)
             painter.setFont(font)

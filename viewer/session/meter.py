@@ -53,6 +53,7 @@ class Meter(Act):
             def compare() -> None:
                 found = screen.read_back()[_CORNER.y() :, _CORNER.x() :]
                 self._exact = np.array_equal(found[:61, :67], noise)
+                screen.clear()  # an observer may be looking
 
             screen.before_swap = compare
 

@@ -1,6 +1,5 @@
 """The operator's window: take an observer in, start or resume their session, and watch over it."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -9,14 +8,13 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QMessageBox,
-    QPushButton,
     QVBoxLayout,
     QWidget,
 )
 
-from ...core.errors import PlenoscopeError
+from ...core.errors import InputError, PlenoscopeError
 from ...core.study.folder import SessionFolder, hashes_in
-from ...core.study.records import Setup
+from ...core.study.records import Catalogue, Setup
 from ...core.study.session import Session
 from ...core.study.store import SessionFile
 from ...core.study.study_file import StudyFile
@@ -50,11 +48,10 @@ class OperatorWindow(QWidget):
         self._trouble = ""
         self.form, self.panel = IntakeForm(file.study), CheckPanel(file, engine, monitor, profile)
         self.sessions, self.status = SessionList(), forms.message_label()
-        self.remove = self._button("Remove observer…", self._remove)
-        self.pause = self._button("Pause", lambda: self.runner and self.runner.pause())
-        self.stop = self._button("Close the screen", lambda: self._screen and self._screen.close())
-        self.start = self._button("Start", self._start)
-        self.start.setObjectName("primary")
+        self.remove = forms.button("Remove observer…", self._remove)
+        self.pause = forms.button("Pause", lambda: self.runner and self.runner.pause())
+        self.stop = forms.button("Close the screen", lambda: self._screen and self._screen.close())
+        self.start = forms.button("Start", self._start, "primary")
         self._lay_out()
         labs = {session.header.intake.lab for session in self.folder.sessions}
         self.form.lab.setText(labs.pop() if len(labs) == 1 else "")
@@ -62,11 +59,6 @@ class OperatorWindow(QWidget):
         self.panel.changed.connect(self._checked)
         self.sessions.picked.connect(self._pick)
         self.panel.check()
-
-    def _button(self, text: str, action: Callable[[], object]) -> QPushButton:
-        button = QPushButton(text)
-        button.clicked.connect(lambda: action())
-        return button
 
     def _lay_out(self) -> None:
         study = self.file.study
@@ -171,11 +163,8 @@ class OperatorWindow(QWidget):
             if not exact or now != before or abs(measured.refresh_hz - checked.refresh_hz) > 2:
                 raise PlenoscopeError("The display has changed since the check. Check again.")
             survey.confirm()
-            resuming = self._known() is not None
-            self.folder = SessionFolder(self.file)  # another station may share it
-            file = self._known() if resuming else None
-            file = file or self.folder.begin(self.form.intake, survey.catalogue)
-            session = Session(file, checked.model_copy(update={"refresh_hz": measured.refresh_hz}))
+            setup = checked.model_copy(update={"refresh_hz": measured.refresh_hz})
+            session = Session(self._session_file(survey.catalogue), setup)
         except PlenoscopeError as error:
             self._fail(str(error))
             screen.close_soon()
@@ -185,6 +174,16 @@ class OperatorWindow(QWidget):
         self.runner.progressed.connect(self._progressed)
         screen.play(self.runner)
         self._list()
+
+    def _session_file(self, catalogue: Catalogue) -> SessionFile:
+        """The observer's, as it is on the disk now: another station may share the folder."""
+        listed = self._known()
+        self.folder = SessionFolder(self.file)
+        if not listed:
+            return self.folder.begin(self.form.intake, catalogue)
+        if not (file := self._known()):  # and a new one would have no consent, and split the votes
+            raise InputError(listed.path, "no longer opens. Restore it, and try again.")
+        return file
 
     def _progressed(self) -> None:
         if self.runner:
@@ -202,6 +201,7 @@ class OperatorWindow(QWidget):
             self.form.clear()
         self._closed, self._screen, self.runner = self._screen, None, None  # freed after its event
         self._list()
+        self.form.code.setFocus()
 
     def _remove(self) -> None:
         intake = self.form.intake

@@ -20,10 +20,8 @@ def _patches(levels: np.ndarray, ground: float) -> Pattern:
     def make(width: int, height: int) -> np.ndarray:
         picture, pitch = np.full((height, width), float(ground)), width // (len(levels) + 1)
         for i, level in enumerate(levels):
-            left = (width - pitch * len(levels)) // 2 + i * pitch
-            picture[height // 3 : -height // 3, left + pitch // 8 : left + pitch - pitch // 8] = (
-                level
-            )
+            left, margin = (width - pitch * len(levels)) // 2 + i * pitch, pitch // 8
+            picture[height // 3 : -height // 3, left + margin : left + pitch - margin] = level
         return picture
 
     return make
@@ -93,7 +91,8 @@ class Patterns(Act):
             painter.fillRect(strip, Qt.GlobalColor.black)
             half = 2 * layout.unit
             keys = "Left and Right change the pattern, H hides these words, and Esc closes"
-            layout.write(painter, strip.adjusted(0, half // 4, 0, -half), f"{name}. {advice}", 0.9)
+            words = f"{self.index + 1} of {len(PATTERNS)}. {name}. {advice}"
+            layout.write(painter, strip.adjusted(0, half // 4, 0, -half), words, 0.9)
             layout.write(painter, strip.adjusted(0, half, 0, -half // 4), keys, 0.8, faint=True)
 
     def swapped(self) -> None:

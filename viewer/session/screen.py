@@ -128,6 +128,13 @@ class Screen(QOpenGLWindow):
         self._drawn.add(id(packed))
         painter.drawImage(corner, self._images[id(packed)][1])
 
+    def clear(self) -> None:
+        """To the surround's grey; for a paint, or `before_swap`."""
+        gl, (red, green, blue) = self.context().functions(), self._grey
+        gl.glDisable(_GL_DITHER)
+        gl.glClearColor(red, green, blue, 1)
+        gl.glClear(_GL_COLOR_BUFFER_BIT)
+
     def read_back(self) -> np.ndarray:
         """(H, W, 3) levels of the frame that is about to be swapped; for `before_swap`."""
         width, height = self.pixels
@@ -148,11 +155,8 @@ class Screen(QOpenGLWindow):
         self._grey = self.output.levels(grey).to_float().ravel().tolist()
 
     def paintGL(self) -> None:
-        started, gl = time.perf_counter(), self.context().functions()
-        gl.glDisable(_GL_DITHER)
-        red, green, blue = self._grey
-        gl.glClearColor(red, green, blue, 1)
-        gl.glClear(_GL_COLOR_BUFFER_BIT)
+        started = time.perf_counter()
+        self.clear()
         device, self._drawn = QOpenGLPaintDevice(QSize(*self.pixels)), set()
         with QPainter(device) as painter:
             self.act.paint(painter)

@@ -4,18 +4,27 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ...core.study.store import SessionFile
+from ..style import count
 from ..window import theme
 
 
 def progress_of(session: SessionFile) -> str:
-    votes, trials = len(session.votes), session.trials
+    study, votes, trials = session.header.study, len(session.votes), session.trials
     faulty = sum(bool(vote.dropped) for vote in session.votes)
-    done = f"{votes} vote{'s' * (votes != 1)}" + f", {faulty} with dropped frames" * bool(faulty)
+    done = count(votes, "vote") + f", {faulty} with dropped frames" * bool(faulty)
     if session.is_finished:
         return f"finished, {done}"
-    sitting = trials[votes].sitting
-    left = sum(trial.sitting == sitting for trial in trials[votes:])
-    return f"{done}, and {left} or more to go in sitting {sitting}"
+    # Stage II is planned only when its turn comes, so what follows is named and not counted.
+    now = trials[votes]
+    left = sum(
+        (t.sitting, t.mode, t.stage) == (now.sitting, now.mode, now.stage) for t in trials[votes:]
+    )
+    later = ["pairs"] if study.method == "dscs+pc" and now.stage == 1 else []
+    if study.plan.modes_each == "both" and now.mode == trials[0].mode:
+        later += [f"{mode} mode" for mode in study.modes if mode != now.mode]
+    kind = f"{now.mode} {'pair' if now.task == 'pc' else 'rating'}"
+    then = f"; later {' and '.join(later)}" if later else ""
+    return f"{done}; {count(left, kind)} to go in sitting {now.sitting}{then}"
 
 
 class SessionList(QTreeWidget):

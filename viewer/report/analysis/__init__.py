@@ -7,7 +7,7 @@ from ....core.errors import InputError
 from ....core.files import write_bytes
 from ....core.stats.analysis import Analysis
 from ....core.tables import write_table
-from .figures import FIGURES, draw_figures
+from .figures import FIGURES, draw_figure
 from .page import analysis_page
 
 
@@ -16,7 +16,7 @@ def write_analysis(analysis: Analysis, folder: Path, inputs: Sequence[Path] = ()
     tables = {folder / f"{name}.csv": frame for name, frame in analysis.tables.items()}
     if clash := {path.resolve() for path in tables} & {path.resolve() for path in inputs}:
         raise InputError(clash.pop(), "is an input, and would be replaced. Choose another --out.")
-    figures = draw_figures(analysis)
+    figures = {name: svg for name in FIGURES if (svg := draw_figure(analysis, name))}
     page = analysis_page(analysis, figures)
     for path, frame in tables.items():
         marked = frame.assign(simulated="yes" if analysis.votes.simulated else "no")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ....core.stats.analysis import Analysis
 from ....core.stats.votes import MODES
+from ...style import count
 
 _ENOUGH = 15  # observers
 
@@ -13,8 +14,8 @@ def caveats(analysis: Analysis) -> Iterator[str]:
     yield from analysis.notes
     for mode in panel.modes:
         where = f" in {mode} mode" * (len(panel.modes) > 1)
-        if (count := (analysis.kept & panel.took(mode)).sum()) < _ENOUGH:
-            yield f"Observers{where}: only {count}, where {_ENOUGH} are the usual least."
+        if (kept := (analysis.kept & panel.took(mode)).sum()) < _ENOUGH:
+            yield f"Scores{where} rest on only {count(kept, 'observer')}; use {_ENOUGH} or more."
         if scenes := panel.unanchored(mode):
             yield (
                 f"Scenes with no reference{where}: {len(scenes)}, such as {scenes[0]}. Their mean "
@@ -28,16 +29,15 @@ def caveats(analysis: Analysis) -> Iterator[str]:
             yield "No lab did both modes, so a gap between labs would look like one between modes."
     notes = analysis.scores["note"].value_counts().items()
     repeats = analysis.votes.ratings.duplicated(["observer", "mode", "scene", "stimulus"])
-    counts = {f"Scores with the note “{note}”": count for note, count in notes if note}
+    yield from (f"For {count(n, 'score')}: {note}." for note, n in notes if note)
     for name in analysis.rules:
-        untested = observers[name].isna().sum()
-        counts[f"Observers who are kept, with too few votes or peers for the {name} rule"] = (
-            untested
-        )
-    counts["Repeated ratings, which are averaged within their observer"] = repeats.sum()
+        if untested := int(observers[name].isna().to_numpy().sum()):
+            who = count(untested, "observer")
+            yield f"The {name} rule did not test {who}, for lack of votes or of other observers."
+    counts = {"Repeated ratings, which are averaged within their observer": repeats.sum()}
     faulty = observers["trials_with_dropped_frames"].sum()
     counts["Trials with dropped frames, whose votes are included"] = faulty
     if analysis.metric_values.pooled:
         lost = panel.tested.sum() - len(analysis.prediction.used)
         counts["Stimuli left out of the metrics' evaluation, for lack of a value or a score"] = lost
-    yield from (f"{what}: {count}." for what, count in counts.items() if count)
+    yield from (f"{what}: {n}." for what, n in counts.items() if n)

@@ -3,6 +3,7 @@
 import base64
 import math
 import numbers
+import re
 from typing import Any
 
 import pandas as pd
@@ -13,20 +14,11 @@ from .caveats import caveats
 from .methods import methods, summary
 
 _MOST_ROWS = 2000  # of a table on the page; its file has all
-_THREE_PLACES = (
-    "spearman",
-    "pearson",
-    "kendall",
-    "ceiling",
-    "split",
-    "reliab",
-    "bt500",
-    "with",
-    "gain",
-)
+_THREE_PLACES = re.compile("spearman|pearson|kendall|ceiling|split|reliability|bt500|with|gain")
 
 
 def analysis_page(analysis: Analysis, figures: dict[str, bytes]) -> str:
+    tables = analysis.tables | {"scores": _best_first(analysis.scores)}
     return render_page(
         "analysis/report.html",
         analysis=analysis,
@@ -34,8 +26,14 @@ def analysis_page(analysis: Analysis, figures: dict[str, bytes]) -> str:
         caveats=list(caveats(analysis)),
         methods=methods(analysis),
         figures={name: base64.b64encode(svg).decode() for name, svg in figures.items()},
-        tables={name: _table(frame) for name, frame in analysis.tables.items()},
+        tables={name: _table(frame) for name, frame in tables.items()},
     )
+
+
+def _best_first(scores: pd.DataFrame) -> pd.DataFrame:
+    """Within each mode and scene, as in the figure."""
+    ranked = scores.assign(group=scores.groupby(["mode", "scene"], sort=False).ngroup())
+    return ranked.sort_values(["group", "score"], ascending=[True, False]).drop(columns="group")
 
 
 def _table(frame: pd.DataFrame) -> dict[str, Any] | None:
@@ -82,7 +80,7 @@ def _cell(column: str, value: Any, ends: list[float]) -> dict[str, Any]:
             return "<0.001" if number < 0.001 else f"{number:.3f}"
         if column == "bpp" or column.endswith("threshold"):
             return f"{number:.3g}".replace("-", "−")
-        return f"{number:z.{3 if column.startswith(_THREE_PLACES) else 2}f}".replace("-", "−")
+        return f"{number:z.{3 if _THREE_PLACES.match(column) else 2}f}".replace("-", "−")
 
     interval = f"[{', '.join(map(shown, ends))}]" if ends and not math.isnan(ends[0]) else ""
     return {"text": shown(value), "key": value, "range": interval}

@@ -310,7 +310,7 @@ def test_mixed_bit_depths_are_matched_or_refused(tmp_path):
     )
 
 
-@pytest.mark.parametrize("bits", [8, 10, 12])
+@pytest.mark.parametrize("bits", [10, 12])
 def test_bits_at_the_top_of_sixteen_are_the_same_picture_on_either_side(tmp_path, bits):
     peak, views = 2**bits - 1, scene(2, 2)
     low = image(views, peak).samples.astype(np.uint16)
@@ -337,3 +337,34 @@ def test_bits_at_the_top_of_sixteen_are_the_same_picture_on_either_side(tmp_path
     assert Comparison.open([tmp_path / "top"], tmp_path / "finer").tests[0].peak == 65535
     settings.remember(tmp_path / "top", {"bits": "16"})
     assert np.array_equal(open_scene(tmp_path / "top").pictures[1].image().samples, top[0, 1])
+
+
+def test_eight_bits_at_the_top_of_sixteen_are_ten_until_a_test_of_eight_asks(tmp_path):
+    eight = image(scene(2, 2)).samples.astype(int)
+    paths = {
+        bits: save_field(
+            tmp_path / str(bits), (eight << bits - 8) / (2**bits - 1), 2**bits - 1
+        ).path
+        for bits in (8, 10, 16)
+    }
+
+    def is_identical(bits):
+        a, b = Comparison.open([paths[bits]], paths[16]).entries
+        return a.pictures[1].image().equals(b.pictures[1].image())
+
+    assert is_identical(10)
+    with pytest.raises(InputError, match="--set bits=8"):
+        is_identical(8)
+    settings.remember(paths[16], {"bits": "8"})
+    assert is_identical(8)
+
+
+def test_raw_video_with_ten_bits_at_the_top_of_sixteen_is_the_same_video(tmp_path):
+    plain = save_yuv(tmp_path / "a_100x76_yuv444p10le.yuv", snaked(scene(2, 2)))
+    samples = np.fromfile(plain, "<u2") << 6
+    samples.tofile(top := tmp_path / "top_100x76_yuv444p16le.yuv")
+    (samples + 3).tofile(finer := tmp_path / "finer_100x76_yuv444p16le.yuv")
+    for test, reference in (plain, top), (top, plain), (finer, top):
+        ours, theirs = (e.pictures[1].image() for e in Comparison.open([test], reference).entries)
+        assert ours.equals(theirs)
+        assert np.array_equal(ours.ycbcr, theirs.ycbcr)

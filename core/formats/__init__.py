@@ -12,7 +12,7 @@ from ..scene import Scene
 from ..splats import Splats
 from ..views import Views
 from . import captures, pictures, runs, splats
-from .depth import depth_notes
+from .depth import check_shifted_reference, depth_notes
 from .fields import arrays, named, pgx, running, tiled, video, yuv
 from .source import Source, parsing, read_json
 from .splats import ply
@@ -61,6 +61,7 @@ def open_scene(
     if isinstance(scene, Splats):
         scene = splats.as_set(scene, source.settings)
         return replace(scene, antialiased=True) if antialiased else scene
+    check_shifted_reference(scene, source)
     scene.notes += depth_notes(scene)
     if isinstance(scene, LightField) and central is not None:
         return scene.central(central)

@@ -13,14 +13,20 @@ from ..views import Picture, Views
 from .settings import UnknownError, read_settings
 from .source import Source
 
-_SHIFTS = (4, 6, 8)  # that put 12, 10 or 8 bits at the top of 16
+# By how many of 16 bits are zero, how many are dropped. Eight stop at ten, since JPEG Pleno's
+# 10-bit fields are often 8-bit pictures times four.
+_SHIFTS = {4: 4, 6: 6, 8: 6}
 
 
 def at_true_depth(pictures: list[Picture], source: Source) -> list[Picture]:
     """At the depth that scene.toml gives or the samples show. UnknownError where it is in doubt."""
-    bits, shift = source.settings.bits, 0
-    if not bits:
-        _check_reference(pictures[len(pictures) // 2], source)
+    middle = pictures[len(pictures) // 2]
+    if bits := source.settings.bits:
+        samples = middle.image().samples
+        is_high = int(samples.max()) >> bits and not _marks(samples) % (1 << 16 - bits)
+        shift = 16 - bits if is_high and middle.image().peak == 65535 else 0
+    else:
+        _check_reference(middle, source)
         if not (shift := _spare_bits(pictures, source)):
             return pictures
         bits = 16 - shift
@@ -41,39 +47,61 @@ def depth_notes(views: Views) -> tuple[str, ...]:
     return (f"it is read from the top {16 - shift} of 16 bits; bits = 16 reads them all",)
 
 
+def check_shifted_reference(test: Views, source: Source) -> None:
+    """Its zeros may allow the test's depth too, which would then be the one to compare at."""
+    like = source.like
+    if not (isinstance(like, Views) and like.pictures[0].shift) or read_settings(like.path).bits:
+        return
+    own, bits = like.pictures[like.home].image(), test.peak.bit_length()
+    allowed = not (_marks(own.samples) << 16 - own.bits) % (1 << 16 - bits)
+    if bits not in (own.bits, 16) and allowed and own.coding is None:
+        cause = f"may hold {own.bits} bits at the top of 16, or {bits} as {test.path.name} has."
+        raise UnknownError(like.path, cause, bits=bits)
+
+
+def shift_of(samples: np.ndarray, source: Source, is_rgb: bool, marks: int = 0) -> int:
+    """How many low bits of one view's 16 to drop. `marks` are the bits that other views use."""
+    marks |= _marks(samples)
+    if isinstance(like := source.like, Views):
+        spare, theirs = 16 - like.peak.bit_length(), like.pictures[like.home]
+        if not marks % (1 << spare):
+            return spare
+        # What was made from shifted files is on their scale, unless it was stretched to 65535.
+        if theirs.shift and is_rgb == (theirs.image().coding is None):
+            levels = samples * (like.peak / 65535)
+            return 0 if np.abs(levels - levels.round()).max() <= 2.0**-spare else spare
+    # The next bits must all be in use, or a few flat colours would pass for a lower depth.
+    return next((_SHIFTS[zeros] for zeros in _SHIFTS if marks % (16 << zeros) == 15 << zeros), 0)
+
+
+def shifted_down(samples: np.ndarray, shift: int) -> np.ndarray:
+    """uint16, rounded, since some views may use the low bits."""
+    return (np.minimum(samples, 65536 - (1 << shift)) + (1 << shift - 1)) >> shift
+
+
+def _marks(samples: np.ndarray) -> int:
+    """The bits that are set in any of them."""
+    return int(np.bitwise_or.reduce(samples, None))
+
+
 def _spare_bits(pictures: Sequence[Picture], source: Source) -> int:
     """How many lie unused at the bottom of 16. Those unused at the top must be declared."""
-    like = source.like if isinstance(source.like, Views) else None
     middle, top, marks = pictures[len(pictures) // 2].image(), 0, 0
     if middle.peak < 256:
         return 0
     for share in (2, 1, 3):  # several, because some views are dark
         samples = pictures[len(pictures) * share // 4].image().samples
-        top, marks = max(top, int(samples.max())), marks | int(np.bitwise_or.reduce(samples, None))
+        top, marks = max(top, int(samples.max())), marks | _marks(samples)
         if top > middle.peak // 4 and marks & 15:
             break
     if middle.peak == 65535 and top > 4095:
-        return _shift_of(middle, marks, like)
+        return shift_of(middle.samples, source, is_rgb=True, marks=marks)
     if middle.peak == 65535 and top:
         cause = "is of 16 bits but has no sample above 4095, so it may hold 10 or 12."
         raise UnknownError(source.path, cause, bits=10)
-    if like:
+    if isinstance(like := source.like, Views):
         _check_beside(source.path, middle, top, like.pictures[like.home].image(), "its reference")
     return 0
-
-
-def _shift_of(image: Image, marks: int, like: Views | None) -> int:
-    """`marks` has the bits that any of its scene's samples has set."""
-    if like:
-        spare = 16 - like.peak.bit_length()
-        if not marks % (1 << spare):
-            return spare
-        # What was made from shifted files is on their scale, unless it was stretched to 65535.
-        if like.pictures[0].shift:
-            levels = image.samples * (like.peak / 65535)
-            return 0 if np.abs(levels - levels.round()).max() <= 2.0**-spare else spare
-    # The next bits must all be in use, or a few flat colours would pass for a lower depth.
-    return next((shift for shift in _SHIFTS if marks % (16 << shift) == 15 << shift), 0)
 
 
 def _check_reference(test: Picture, source: Source) -> None:
@@ -96,9 +124,7 @@ def _cut(decode: Callable[[], Image], path: Path, bits: int, shift: int) -> Imag
     image, peak = decode(), 2**bits - 1
     if image.peak < 256 or image.peak == peak:
         return image
-    samples = image.samples
-    if shift and image.peak == 65535:  # rounded, since some views may use the low bits
-        samples = (np.minimum(samples, peak << shift) + (1 << shift - 1)) >> shift
+    samples = shifted_down(image.samples, shift) if shift and image.peak == 65535 else image.samples
     if samples.max() > peak:
         raise InputError(path, f"has samples above its peak of {peak}. Check its bit depth.")
     return Image(samples.astype(sample_type(peak), copy=False), peak)

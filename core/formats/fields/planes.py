@@ -12,6 +12,7 @@ from ...color import Coding
 from ...errors import InputError
 from ...image import Image
 from ...views import Picture, Views
+from ..depth import shift_of, shifted_down
 from ..source import Source
 
 Planes = Callable[[int], Sequence[np.ndarray]]  # a frame's Y, Cb and Cr, or its Y alone
@@ -56,20 +57,26 @@ def pictures_of(
 ) -> tuple[list[Picture], list[str]]:
     """With notes on what was assumed."""
     size, notes = cropped_size(source, stored)
-    settings = source.settings
+    settings, shift = source.settings, 0
+    if peak == 65535 and not settings.bits:
+        samples = np.concatenate([plane.ravel() for plane in planes(len(frames) // 2)])
+        shift = shift_of(samples, source, is_rgb=False)
     matrix, full = settings.matrix or matrix, settings.range == "full" if settings.range else full
     matrices, ranges = (
         [matrix] if matrix else ["bt709", "bt601"],
         [True, False] if full is None else [full],
     )
-    codings = [Coding(*both, peak) for both in product(matrices, ranges)]
+    codings = [Coding(*both, peak >> shift) for both in product(matrices, ranges)]
+
+    def in_use(index: int) -> list[np.ndarray]:
+        return [shifted_down(plane, shift) if shift else plane for plane in planes(index)]
 
     def decode(index: int, coding: Coding) -> Image:
-        return coding.image(planes(index), size)
+        return coding.image(in_use(index), size)
 
     coding = codings[0]
     if len(codings) > 1:
-        coding = _likeliest(source, codings, planes(len(frames) // 2), size)
+        coding = _likeliest(source, codings, in_use(len(frames) // 2), size)
         notes.append(f"its YCbCr is taken to be {coding}")
     made = [
         Picture(
@@ -79,6 +86,7 @@ def pictures_of(
             partial(decode, i, coding),
             recipe=f"{recipe} {stored} {coding!r} {name}",
             more=tuple(files[1:]),
+            shift=shift,
         )
         for i, (name, files) in enumerate(frames)
     ]

@@ -13,6 +13,7 @@ from ...camera import MAX_SIDE
 from ...errors import InputError
 from ...image import Image
 from ...views import Picture, Views
+from ..depth import at_true_depth
 from ..source import Source
 from .grid import check_views
 from .planes import cropped_size, pictures_of, split_planes
@@ -75,7 +76,7 @@ def read(source: Source) -> Views | None:
             Picture(own, path, (width, height), partial(decode, i), recipe=own)
             for i, (own, _) in enumerate(frames)
         ]
-        return from_frames(source, pictures, notes)
+        return from_frames(source, at_true_depth(pictures, source), notes)
     if first.colorspace in (9, 10) and not source.settings.matrix:
         raise InputError(path, "is in BT.2020, which is not read. Convert it to BT.709.")
     # Decoders call a stream limited when it says nothing, so that counts only beside a matrix.

@@ -25,11 +25,11 @@ def to_array(picture):
 
 
 class Driver:
-    def __init__(self, qtbot, tests, reference=None, metric="ssim"):
+    def __init__(self, qtbot, tests, reference=None, metric="ssim", memory=None):
         sources, engine = Sources(tuple(tests), reference), Engine("cpu")
         comparison, settings = sources.open(), Settings(METRICS[metric], layer="heatmap")
         scorer = window_scorer(comparison, engine, Options()) if comparison else None
-        self.window = app.open_window(sources, scorer, engine, settings)
+        self.window = app.open_window(sources, scorer, engine, settings, memory=memory)
         self.workspace, self.canvas, self.qtbot = self.window.workspace, self.window.canvas, qtbot
         qtbot.addWidget(self.window)
         with qtbot.waitActive(self.window):

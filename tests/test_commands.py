@@ -198,6 +198,9 @@ def test_an_orbit_needs_no_display():
         ("score splats.ply --ref ref/lf_0_0.ppm --out o", "--cameras CAPTURE"),
         ("score small --ref ref --out o", "is 64x48 pixels"),
         ("view cut --ref small", "is 128x96 pixels"),
+        ("view test --figure a.svg", "must end in .pdf or .png"),
+        ("view --video a.mp4", "needs a scene"),
+        ("view test --orbit", "Add --video"),
     ],
 )
 def test_a_mistake_gets_one_message_and_writes_nothing(plenoscope, tmp_path, arguments, cause):
@@ -226,7 +229,7 @@ def test_doctor(plenoscope):
 @pytest.mark.parametrize("display", [{}, NO_DISPLAY], ids=["display", "none"])
 def test_a_screenshot_shows_the_window(tmp_path, display):
     ended = command("view", "test", "--ref=ref", "--worst", "--screenshot=a.png", **display)
-    assert (ended.returncode, ended.stderr) == (0, "")
+    assert (ended.returncode, ended.stderr) == (0, "Scoring...\n")
     assert read_image(tmp_path / "a.png").samples[200:500, 400:900].std() > 10
 
 
@@ -265,3 +268,23 @@ print("site" in frame.__file__, len(frame._round.stats.cache_hits))
         ["True", "0"],
         ["True", "1"],
     ]
+
+
+def test_the_desktop_entry_starts_this_python(plenoscope, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(share := tmp_path / "share"))
+    monkeypatch.setattr("sys.executable", "/my $100% env/python")
+    plenoscope("desktop")
+    entry = (share / "applications/plenoscope.desktop").read_text()
+    assert '\nExec="/my \\\\$100%% env/python" -P -m plenoscope.viewer.cli view %F\n' in entry
+    assert "<svg" in (share / "icons/hicolor/scalable/apps/plenoscope.svg").read_text()
+    plenoscope("desktop", "--remove")
+    assert not list(share.rglob("plenoscope.*"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("sco", "score scout"), ("render --backend c", "cpu cuda"), ("view --metric gm", "gmsd")],
+)
+def test_the_shell_completes(typed, offered):
+    words = {"COMP_WORDS": f"plenoscope {typed}", "COMP_CWORD": str(len(typed.split()))}
+    assert command(_PLENOSCOPE_COMPLETE="complete_bash", **words).stdout.split() == offered.split()

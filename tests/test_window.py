@@ -1,9 +1,13 @@
+import re
+import weakref
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from driving import LEFT, PLAIN, RIGHT, Driver
 from making import (
+    DOG,
     image,
     noisy,
     psnr,
@@ -24,8 +28,12 @@ from plenoscope.core import Camera, open_scene
 from plenoscope.core.formats import ply
 from plenoscope.core.image import read_image, write_image
 from plenoscope.render import Engine
+from plenoscope.render.scoring import Options
 from plenoscope.viewer.window import canvas
+from plenoscope.viewer.window.memory import Memory
+from plenoscope.viewer.window.menus import key_rows
 from plenoscope.viewer.window.sources import Sources
+from plenoscope.viewer.window.workspace import prepare_navigator, window_scorer
 
 pytestmark = pytest.mark.gl
 
@@ -390,3 +398,61 @@ def test_scouted_places_join_the_worst_views(capture):
     capture.keys("Ctrl+D")
     assert {p.camera for p in capture.workspace.places} == {p.camera for p in places}
     assert capture.workspace.places[0].value != places[0].value
+
+
+def test_the_layout_and_recent_scenes_are_remembered(qtbot, scenes, tmp_path, monkeypatch):
+    monkeypatch.chdir(scenes)
+    memory = Memory(file := tmp_path / "window.json")
+    file.write_text("{damaged")
+    first = Driver(qtbot, [Path("noisy")], memory=memory)
+    first.workspace.open(first.workspace.sources.against(Path("ref")))
+    first.settle()
+    first.window.resize(1111, 666)
+    first.window.sidebar.parent().moveSplitter(333, 1)
+    first.window.close()
+    monkeypatch.chdir(tmp_path)
+    second = Driver(qtbot, [], memory=memory)
+    assert second.window.size().toTuple() == (1111, 666)
+    (button,) = second.window.welcome.recent
+    assert button.isVisible() and button.text() == f"noisy against {scenes.name}/ref"
+    second.click(button, QPoint(9, 9))
+    assert second.workspace.sources == Sources((scenes / "noisy",), scenes / "ref")
+    assert second.window.sidebar.width() == 333
+    assert not second.window.welcome.isVisible()
+    assert QApplication.focusWidget() is second.canvas
+
+
+def test_hints_name_a_cropped_background_and_graded_colours(qtbot, data):
+    driver = Driver(qtbot, [data / DOG], data / "captures/plush-dog")
+    notes, workspace = driver.window.sidebar.notes, driver.workspace
+    assert "of the picture empty" in notes.text()
+    workspace.set_options(masked := Options(data / "captures/plush-dog/masks"))
+    driver.settle()
+    assert "colour fit would gain" in notes.text()
+    workspace.set_options(replace(masked, color_fit="view"))
+    driver.settle()
+    assert not notes.text()
+
+
+def test_options_chosen_while_a_checkpoint_loads_are_kept(capture):
+    workspace = capture.workspace
+    newer = window_scorer(workspace.sources.open(), workspace.engine, Options())
+    workspace.set_options(Options(color_fit="view"))
+    workspace.adopt(workspace.sources, newer, prepare_navigator(newer, (99, 99)), following=True)
+    capture.settle()
+    assert (workspace.comparison, workspace.options.color_fit) == (newer.comparison, "view")
+
+
+def test_closed_scenes_are_freed(capture):
+    capture.keys("J")
+    capture.drag(30, 0)
+    splats = weakref.ref(capture.workspace.comparison.splats)
+    capture.keys("Ctrl+W")
+    capture.qtbot.waitUntil(lambda: splats() is None)
+    assert capture.window.welcome.isVisible()
+
+
+def test_the_manual_lists_the_keys_as_they_are(fields):
+    page = (Path(__file__).parents[1] / "docs/keys.md").read_text()
+    listed = re.findall(r"^\| `(.+)` \| (.+) \|$", page, re.M)
+    assert listed == [row for rows in key_rows(fields.window.menus).values() for row in rows]

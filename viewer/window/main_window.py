@@ -4,7 +4,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QMessageBox,
+    QSplitter,
+    QStackedLayout,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ...render.scout import Place
 from . import actions
@@ -105,13 +113,14 @@ class MainWindow(QMainWindow):
         middle = _split(down, {self.canvas: 2000, self.plot: 130}, self.canvas)
         body = _split(across, {self.sidebar: 216, middle: 2000, self._right: 270}, middle)
         self._splitters = {"body": body, "middle": middle, "right": self._right}
-        centre = QWidget()
+        centre, self._pages = QWidget(), QStackedLayout()
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.banner)
-        layout.addWidget(self.welcome, 1)
-        layout.addWidget(body, 1)
+        layout.addLayout(self._pages, 1)
+        self._pages.addWidget(body)
+        self._pages.addWidget(self.welcome)
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
 
@@ -132,9 +141,9 @@ class MainWindow(QMainWindow):
     def _arrange(self) -> None:
         """Show only the panels that have something to say."""
         comparison = self.workspace.comparison
-        self.welcome.setVisible(comparison is None)
-        self._splitters["body"].setVisible(comparison is not None)
-        if comparison and not self.focusWidget():
+        page = self.welcome if comparison is None else self._splitters["body"]
+        if self._pages.currentWidget() is not page:
+            self._pages.setCurrentWidget(page)
             self.canvas.setFocus()
         wanted = self._panels_wanted and comparison is not None
         many = bool(wanted and comparison and comparison.has_views and len(comparison) > 1)

@@ -1,29 +1,53 @@
-# See "In a container" in docs/install.md.
+# Two targets: `base` is the default, and `full` adds every extra. See docs/container.md.
 ARG BASE=debian:bookworm-slim
-FROM ${BASE}
 
+FROM ${BASE} AS system
 WORKDIR /opt/plenoscope
 COPY Makefile ./
+# NVIDIA's container toolkit mounts the driver, but not always this pointer to it.
 RUN apt-get update -qq \
     && apt-get install -qq --no-install-recommends ca-certificates make \
     && make system \
-    && rm -rf /var/lib/apt/lists/*
-
-COPY pyproject.toml constraints.txt README.md LICENSE ./
-COPY core core
-COPY render render
-COPY viewer viewer
-RUN python3 -m venv /opt/venv \
-    && /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt .
-
-# HOME is writable for any user id, so that the container can run as the host's user.
+    && rm -rf /var/lib/apt/lists/* \
+    && echo '{"file_format_version": "1.0.0", "ICD": {"library_path": "libEGL_nvidia.so.0"}}' \
+      > /usr/share/glvnd/egl_vendor.d/10_nvidia.json \
+    && useradd --uid 1000 plenoscope \
+    && install -d -m 1777 /home/plenoscope /data \
+    && python3 -m venv /opt/venv
+COPY constraints.txt ./
+# HOME and USER are set, since the host's user id has no entry in /etc/passwd.
 ENV PATH=/opt/venv/bin:$PATH \
-    HOME=/tmp \
+    HOME=/home/plenoscope \
+    USER=plenoscope \
+    PIP_CONSTRAINT=/opt/plenoscope/constraints.txt \
+    PIP_NO_CACHE_DIR=1 \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics,display
-# NVIDIA's container toolkit mounts the driver, but not always this pointer to it.
-RUN echo '{"file_format_version": "1.0.0", "ICD": {"library_path": "libEGL_nvidia.so.0"}}' \
-    > /usr/share/glvnd/egl_vendor.d/10_nvidia.json
-
-WORKDIR /data
 ENTRYPOINT ["plenoscope"]
 CMD ["demo"]
+
+# NVIDIA's compiler comes from PyPI, in the release that PyTorch was built with.
+FROM system AS gsplat
+RUN apt-get update -qq \
+    && apt-get install -qq --no-install-recommends g++ python3-dev \
+    && pip install torch ninja numpy packaging wheel 'cuda-toolkit[nvcc,cccl]'
+ARG CUDA_ARCHS="7.5 8.0 8.6 9.0 12.0+PTX"
+ARG MAX_JOBS=4
+# gsplat asks for C++17, and PyTorch's headers need 20.
+RUN export NVCC_APPEND_FLAGS=-std=c++20 \
+      CUDA_HOME="$(echo /opt/venv/lib/python3*/site-packages/nvidia/cu13)" \
+    && ln -s libcudart.so.13 "$CUDA_HOME/lib/libcudart.so" \
+    && TORCH_CUDA_ARCH_LIST="$CUDA_ARCHS" pip wheel --no-deps --no-build-isolation \
+      --no-binary gsplat --wheel-dir /wheels gsplat
+
+FROM system AS full
+COPY --from=gsplat /wheels /wheels
+COPY . .
+RUN pip install /wheels/*.whl '.[all]' && python -c 'import torch, gsplat.csrc'
+USER plenoscope
+WORKDIR /data
+
+FROM system AS base
+COPY . .
+RUN pip install .
+USER plenoscope
+WORKDIR /data

@@ -15,7 +15,27 @@ BIN := .venv/bin
 ON_SCREEN := xvfb-run -a -s '-screen 0 1920x1080x24'
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench bench-long install system test-system
+# Of `make image` and `make container`. See docs/container.md.
+ENGINE ?= docker
+TARGET ?= base
+GPU ?= none
+DATA ?= $(CURDIR)
+STATE ?= $(HOME)/.local/share/plenoscope/container
+ARGS ?= demo
+GPU_none :=
+GPU_nvidia := $(if $(findstring podman,$(ENGINE)),--device nvidia.com/gpu=all,--gpus all)
+GPU_mesa = --device /dev/dri $$(stat -c '--group-add=%g' /dev/dri/card* /dev/dri/render* | sort -u)
+# An X authority's entries are for one host name.
+XAUTHORITY ?= $(HOME)/.Xauthority
+X11 = $(if $(DISPLAY),--env DISPLAY --volume /tmp/.X11-unix:/tmp/.X11-unix:ro \
+	--hostname "$$(uname -n)" $$([ -f "$(XAUTHORITY)" ] \
+	&& echo --env XAUTHORITY=/tmp/xauthority --volume "$(XAUTHORITY):/tmp/xauthority:ro"))
+# Podman without root gives the container other ids, unless it is told to keep them.
+OWN_ID = --user "$$(id -u):$$(id -g)" \
+	$(if $(findstring podman,$(ENGINE)),$$([ "$$(id -u)" = 0 ] || echo --userns=keep-id))
+
+.PHONY: demo test lint bench bench-long screenshots image container install \
+	system test-system
 
 demo: install
 	$(BIN)/plenoscope demo
@@ -39,6 +59,23 @@ bench-long: .venv/.all | test-system
 	$(BIN)/python benchmarks/intervals.py
 	$(ON_SCREEN) $(BIN)/python benchmarks/study.py
 	$(ON_SCREEN) $(BIN)/python benchmarks/soak.py
+
+screenshots: install | test-system
+	demo=$$(mktemp -d) && $(BIN)/plenoscope demo --out $$demo --no-window \
+	  && for script in docs/screenshots/*.py; do \
+	    $(ON_SCREEN) $(BIN)/python $$script $$demo || exit; done && rm -r $$demo
+
+image:
+	$(ENGINE) build --target $(TARGET) --tag plenoscope:$(TARGET) $(BUILD_OPTIONS) .
+
+container:
+	$(if $(filter none nvidia mesa,$(GPU)),,$(error GPU is none, nvidia or mesa))
+	@[ -d "$(DATA)" ] || { echo "DATA=$(DATA) is not a folder."; exit 2; }
+	@$(ENGINE) image inspect plenoscope:$(TARGET) >/dev/null 2>&1 || $(MAKE) image
+	@mkdir -p "$(STATE)"
+	@$(ENGINE) run --rm --init --interactive $$([ -t 0 ] && [ -t 1 ] && echo --tty) $(OWN_ID) \
+	  --volume "$$(cd "$(DATA)" && pwd):/data" --volume "$$(cd "$(STATE)" && pwd):/home/plenoscope" \
+	  $(X11) $(GPU_$(GPU)) $(RUN_OPTIONS) plenoscope:$(TARGET) $(ARGS)
 
 install: .venv/.base
 

@@ -87,6 +87,14 @@ class Lineup:
         )
 
 
+def table_in(tests: Sequence[Path]) -> Path | None:
+    """The stimuli.csv that these stand for: a lone CSV file, or a lone folder that holds one."""
+    if len(tests) != 1:
+        return None
+    table = tests[0] if tests[0].suffix.lower() == ".csv" else tests[0] / "stimuli.csv"
+    return table if table is tests[0] or table.is_file() else None
+
+
 def lineups(
     tests: Sequence[Path],
     reference: Path | None = None,

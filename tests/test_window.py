@@ -84,6 +84,7 @@ def test_n_goes_to_the_worst_views_and_boxes_the_damage(fields):
     assert screen[int(scale * 65), int(scale * 95)].sum() > 500  # hot
     assert fields.keys("N").request.view == SECOND
     assert fields.keys("P").request.view == WORST
+    assert fields.keys("2", "N").request.view == fields.workspace.worst_views()[0]
 
 
 @pytest.mark.parametrize("has_gpu", [False, True])
@@ -456,3 +457,13 @@ def test_the_manual_lists_the_keys_as_they_are(fields):
     page = (Path(__file__).parents[1] / "docs/keys.md").read_text()
     listed = re.findall(r"^\| `(.+)` \| (.+) \|$", page, re.M)
     assert listed == [row for rows in key_rows(fields.window.menus).values() for row in rows]
+
+
+def test_a_list_of_stimuli_opens_as_its_scene(qtbot, scenes, tmp_path):
+    rows = f"scene,stimulus,path\na,reference,{scenes}/ref\na,coded,{scenes}/noisy\n"
+    (tmp_path / "stimuli.csv").write_text(rows)
+    driver = Driver(qtbot, [])
+    assert drop(driver, [tmp_path], QPoint(700, 400)) == ["ref", "noisy"]
+    (tmp_path / "stimuli.csv").write_text(rows + f"b,coded,{scenes}/noisy\n")
+    drop(driver, [tmp_path], QPoint(700, 400))
+    assert "lists 2 scenes" in driver.window.banner.message.text()

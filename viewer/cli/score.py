@@ -69,7 +69,7 @@ def score(
     from ...core.errors import PlenoscopeError
     from ...core.files import check_writable
     from ...core.formats.splats import SUFFIXES
-    from ...core.lineup import lineups
+    from ...core.lineup import lineups, table_in
     from ...core.metrics import find_metrics
     from ...core.metrics.pooling import Pooling
     from ...render import Engine
@@ -89,7 +89,7 @@ def score(
         (metric or ("cross-warp" if path and not drawn else "psnr,ssim")).split(",")
     )
     poolings = list(dict.fromkeys(map(Pooling.parse, pool.strip(", ").split(","))))
-    if len(tests) == 1 and (table := tests[0] / "stimuli.csv").is_file():
+    if table := table_in(tests):
         tests = [table]
     scenes = [replace(own, path=path) for own in lineups(tests, ref, cameras, central, antialiased)]
     listings = read_listings(tests[0]) if any(scene.listed for scene in scenes) else {}

@@ -93,7 +93,7 @@ def view(
         raise PlenoscopeError("A figure or a video needs a scene. Name one.")
     if orbit and not video:
         raise PlenoscopeError("--orbit says what to film. Add --video F.mp4.")
-    sources = Sources(tuple(tests or ()), ref, cameras, central, antialiased)
+    sources = Sources(tuple(tests or ()), ref, cameras, central, antialiased).unlisted()
     try:
         with warming_up(backend):  # before PySide, which slows every later import
             comparison, question = sources.open(), None

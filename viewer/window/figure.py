@@ -68,7 +68,8 @@ def compose(
             captions.reference_caption(own, comparison),
             *captions.place_words(own, comparison)[:1],
         ]
-        top, layers = [Panel(for_display(own.reference), lines)], [None]
+        top.append(Panel(for_display(own.reference), lines))
+        layers.append(None)
     for test, shot in shots.items():
         if shot.test and shot.shown is not None:
             lines = [comparison.tests[test].name, *captions.score_words(shot, options)]
@@ -173,8 +174,7 @@ class Sheet:
             _draw_fitted(painter, line, text)
             line.translate(0, self._line)
 
-    def image(self, width: int | None = None) -> QImage:
-        width = width or self.width
+    def image(self, width: int) -> QImage:
         image = QImage(width, -(-self.height * width // self.width), QImage.Format.Format_RGB32)
         image.fill(QColor("white"))
         self.paint(image)
@@ -189,7 +189,7 @@ class Sheet:
             page.setPageMargins(QMarginsF())
             self.paint(page)
         else:
-            self.image().save(content, "PNG")  # pyright: ignore
+            self.image(self.width).save(content, "PNG")  # pyright: ignore
         write_bytes(path, bytes(content.data().data()))
 
 

@@ -9,7 +9,9 @@ from typing import Self
 from platformdirs import user_cache_path
 
 from ...core.comparison import Comparison
+from ...core.errors import InputError
 from ...core.formats import splats
+from ...core.lineup import lineups, table_in
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,18 @@ class Sources:
     cameras: Path | None = None
     central: int | None = None
     antialiased: bool = False
+
+    def unlisted(self) -> Self:
+        """With a list of one scene's stimuli replaced by what it names."""
+        if not (table := table_in(self.tests)):
+            return self
+        first, *others = lineups([table], self.reference)
+        if others:
+            remedy = "Name one scene's stimuli, and its reference with --ref."
+            raise InputError(
+                table, f"lists {1 + len(others)} scenes, and the window shows one. {remedy}"
+            )
+        return replace(self, tests=tuple(first.tests.values()), reference=first.reference)
 
     def open(self) -> Comparison | None:
         if not self.paths:

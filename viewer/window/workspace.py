@@ -64,6 +64,7 @@ class Workspace(QObject):
         self.holds: list[Callable[[], bool]] = []  # while any is true, no checkpoint is followed
         self.may_discard: Callable[[], bool] = lambda: True  # what the user has done to the scenes
         self._boxed: int | Place | None = None  # the worst view that the user went to
+        self._ranking: object = None  # the test and the metric whose worst that was
         self._follower = Follower(self._may_follow)
         self._follower.outdated.connect(self._follow)  # a lambda would keep this alive for ever
         self.frames.urgent.connect(self.background.give_way)
@@ -155,7 +156,7 @@ class Workspace(QObject):
 
         def work(job: Job) -> None:
             try:
-                comparison = sources.open()
+                comparison = (named := sources.unlisted()).open()
             except UnknownError as question:
                 job.post(self.told.emit, "")
                 job.post(self.asked.emit, question, sources)
@@ -166,7 +167,7 @@ class Workspace(QObject):
                 raise
             scorer = window_scorer(comparison, self.engine, options) if comparison else None
             navigator = prepare_navigator(scorer, self.viewport)
-            job.post(self.adopt, sources, scorer, navigator, following)
+            job.post(self.adopt, named, scorer, navigator, following)
 
         if not following:
             self.told.emit("Opening…")
@@ -306,6 +307,7 @@ class Workspace(QObject):
             else:
                 self.navigator.go_to(view)
             self._boxed = view if boxed else None
+            self._ranking = self.settings.test, self.settings.metric
             if boxed:  # the box belongs to the view as it was scored
                 self.change(lens=replace(self.settings.lens, aperture=0))
             self.moved.emit()
@@ -315,7 +317,7 @@ class Workspace(QObject):
         if not (views := self.worst_spots()):
             self.told.emit("No view differs from the reference" + " so far" * (not self.is_ranked))
             return
-        shown = self._boxed is not None and self._boxed in views
+        shown = self._boxed in views and self._ranking == (self.settings.test, self.settings.metric)
         rank = (views.index(self._boxed or 0) + step) % len(views) if shown else 0
         self.go_to(views[rank], boxed=True)
 

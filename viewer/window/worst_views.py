@@ -123,6 +123,7 @@ class WorstViews(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         sheet, line = self._workspace.sheet, self.fontMetrics().height()
+        comparison = self._workspace.comparison
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             if sheet and not self.keys:
@@ -130,7 +131,7 @@ class WorstViews(QWidget):
                 text = "No view differs" if self._workspace.is_ranked else text
                 theme.draw_text(painter, QRectF(self.rect()), text, theme.MUTED, theme.CENTRE)
             for rank, (test, metric, view) in enumerate(self.keys if sheet else ()):
-                assert sheet
+                assert sheet and comparison
                 tile = self.tile(rank)
                 painter.fillRect(tile, theme.SURROUND)
                 if image := self._thumbnails.get((test, metric, view)):
@@ -148,9 +149,12 @@ class WorstViews(QWidget):
                     name = f"Place {rank + 1}"
                     score = "not seen" if view.unseen > 0.5 else metric.scale.format(view.value)
                 else:
-                    name = f"#{rank + 1 - len(self._workspace.places)}"
+                    name = comparison.view_label(view)
                     score = metric.scale.format(sheet.of(test, metric)[view])
-                theme.draw_text(painter, caption, name, theme.MUTED)
+                room = caption.adjusted(
+                    0, 0, -painter.fontMetrics().horizontalAdvance(score) - 6, 0
+                )
+                theme.draw_text(painter, room, name, theme.MUTED)
                 theme.draw_text(painter, caption, score, theme.TEXT, theme.RIGHT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -10,6 +10,7 @@ from oracle import render
 from test_splats import OFF_CENTRE
 
 from plenoscope.render.splats import cuda
+from plenoscope.render.stimuli.fitting import loop
 from plenoscope.render.stimuli.fitting.loop import Fit, Plan, Speeds
 from plenoscope.render.stimuli.fitting.model import Lesson, Model, Seeds
 
@@ -98,3 +99,15 @@ def test_both_learners_take_the_same_steps(gsplat_on_the_cpu, masked):
 @pytest.mark.skipif(bool(cuda.obstacle()), reason="needs an NVIDIA GPU")
 def test_gsplats_kernels_take_the_same_steps():
     learns_as_the_cpu_does(masked=True)
+
+
+def test_a_gpu_without_a_compiler_is_explained_and_not_chosen(monkeypatch, tmp_path):
+    from torch.utils import cpp_extension
+
+    (smi := tmp_path / "nvidia-smi").touch()
+    smi.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(cpp_extension, "CUDA_HOME", None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert "no nvcc" in cuda.obstacle()
+    assert loop.chosen_backend("auto") == "cpu"

@@ -3,8 +3,14 @@
 import importlib
 import importlib.util
 import math
+import os
+import shutil
+import sys
+import sysconfig
 import threading
 from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import cache
 from typing import Any
 
 from ...core.camera import Camera
@@ -13,7 +19,7 @@ from ...core.frame import Frame
 from ...core.splats import Splats
 
 DEVICE = "cuda"
-_FIRST_USE = threading.Lock()  # gsplat compiles then, and two builds would collide
+_FIRST_USE = threading.Lock()  # two builds of gsplat would collide
 
 
 def obstacle() -> str | None:
@@ -26,12 +32,33 @@ def obstacle() -> str | None:
 
     if not torch.cuda.is_available():
         return "PyTorch finds no CUDA device. Check the NVIDIA driver, or use gl or cpu."
+    from torch.utils.cpp_extension import CUDA_HOME
+
+    compiler = shutil.which("nvcc", path=CUDA_HOME and f"{CUDA_HOME}/bin")
+    if not (compiler or importlib.util.find_spec("gsplat.csrc")):
+        return "gsplat must compile itself, and there is no nvcc. Install NVIDIA's CUDA toolkit."
     return None
 
 
 def require() -> None:
     if cause := obstacle():
         raise PlenoscopeError(f"The cuda back end cannot run: {cause}")
+    _compile()
+
+
+@cache
+def _compile() -> None:
+    """The first time ever, this takes minutes."""
+    # It looks for ninja on the path, where an environment that was never activated is not.
+    os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
+    try:
+        with _FIRST_USE, redirect_stdout(sys.stderr):
+            importlib.import_module("gsplat.cuda._backend")
+    except (RuntimeError, ImportError) as error:
+        lines = str(error).splitlines() or [""]
+        cause = next((line for line in lines if "error" in line), lines[0])[-300:]
+        remedy = "Use the CUDA toolkit that PyTorch was built with, or --backend cpu."
+        raise PlenoscopeError(f"gsplat could not compile itself ({cause}). {remedy}") from error
 
 
 def rasterise(tensors: Sequence[Any], camera: Camera, **options: Any) -> tuple[Any, Any, Any]:
@@ -43,17 +70,16 @@ def rasterise(tensors: Sequence[Any], camera: Camera, **options: Any) -> tuple[A
         return torch.tensor(matrix, dtype=torch.float32, device=DEVICE)[None]
 
     lens = [[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]]
-    with _FIRST_USE:
-        return gsplat.rasterization(
-            *tensors,
-            viewmats=sent(camera.world_to_camera),
-            Ks=sent(lens),
-            width=camera.width,
-            height=camera.height,
-            sh_degree=math.isqrt(tensors[-1].shape[1]) - 1,
-            packed=False,
-            **options,
-        )
+    return gsplat.rasterization(
+        *tensors,
+        viewmats=sent(camera.world_to_camera),
+        Ks=sent(lens),
+        width=camera.width,
+        height=camera.height,
+        sh_degree=math.isqrt(tensors[-1].shape[1]) - 1,
+        packed=False,
+        **options,
+    )
 
 
 class Rasteriser:

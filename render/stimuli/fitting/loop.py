@@ -118,7 +118,7 @@ class Fit:
 
 def chosen_backend(asked: str) -> str:
     if asked == "auto":  # importing torch takes seconds, so first look for a driver
-        return "cuda" if shutil.which("nvidia-smi") and not cuda.obstacle() else "cpu"
+        asked = "cuda" if shutil.which("nvidia-smi") and not cuda.obstacle() else "cpu"
     if asked not in ("cpu", "cuda"):
         raise PlenoscopeError(f"The back end {asked!r} cannot train. Use auto, cpu or cuda.")
     if asked == "cuda":

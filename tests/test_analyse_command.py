@@ -131,3 +131,12 @@ def test_the_window_opens_a_study_s_report(study, qtbot, monkeypatch):
     launcher.report(study.with_name("none.toml"))
     qtbot.waitUntil(window.banner.isVisible, timeout=60_000)
     assert "none.toml: cannot be read" in window.banner.message.text()
+
+
+def test_rejected_observers_are_told_of_at_the_top(tmp_path, plenoscope):
+    votes = panel("ratings", {"passive": true_scores()}, 5, np.random.default_rng(0), 0.1).ratings
+    votes.loc[votes["observer"] == "simulated-0", "score"] *= -1
+    votes.to_csv(tmp_path / "votes.csv", index=False)
+    plenoscope("analyse", tmp_path / "votes.csv", "--screen", "spearman", "--out", tmp_path / "out")
+    top = (tmp_path / "out/report.html").read_text().partition("<section>")[0]
+    assert "Screening rejected 1 of 5 observers" in top

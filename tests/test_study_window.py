@@ -268,7 +268,7 @@ def test_a_session_that_no_longer_opens_is_not_begun_anew(lab):
     window, path = lab.window, lab.session.file.path
     window.stop.click()
     lab.fill_in()
-    assert "3 passive ratings to go" in window.form.known.text()
+    assert window.form.known.text().endswith("to go: 3 passive ratings.")
     path.write_bytes(path.read_bytes()[:5000])
     window.start.click()
     wait(lambda: window.runner or "no longer opens" in window.status.text())

@@ -12,6 +12,9 @@ _ENOUGH = 15  # observers
 def caveats(analysis: Analysis) -> Iterator[str]:
     panel, observers = analysis.panel, analysis.observers
     yield from analysis.notes
+    if rejected := (~analysis.kept).sum():
+        everyone = count(len(analysis.kept), "observer")
+        yield f"Screening rejected {rejected} of {everyone}. --screen none keeps them all."
     for mode in panel.modes:
         where = f" in {mode} mode" * (len(panel.modes) > 1)
         if (kept := (analysis.kept & panel.took(mode)).sum()) < _ENOUGH:
@@ -29,7 +32,9 @@ def caveats(analysis: Analysis) -> Iterator[str]:
             yield "No lab did both modes, so a gap between labs would look like one between modes."
     notes = analysis.scores["note"].value_counts().items()
     repeats = analysis.votes.ratings.duplicated(["observer", "mode", "scene", "stimulus"])
-    yield from (f"For {count(n, 'score')}: {note}." for note, n in notes if note)
+    yield from (
+        f"{count(n, 'score is', 'scores are')} marked “{note}”." for note, n in notes if note
+    )
     for name in analysis.rules:
         if untested := int(observers[name].isna().to_numpy().sum()):
             who = count(untested, "observer")

@@ -15,8 +15,8 @@ from plenoscope.core.stats.vote_tables import read_votes
 from plenoscope.render import Engine
 from plenoscope.viewer.window import app
 from plenoscope.viewer.window.launcher import Launcher
+from plenoscope.viewer.window.settings import Settings
 from plenoscope.viewer.window.sources import Sources
-from plenoscope.viewer.window.workspace import Settings
 
 RATINGS = "observer,lab,scene,stimulus,score\n1,north,shop,x265,2.5\n2,north,shop,x265,-1\n"
 PAIRS = "observer,scene,a,b,choice\n1,shop,x,y,a\n2,shop,x,y,b\n"

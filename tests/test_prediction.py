@@ -8,7 +8,7 @@ from scipy import optimize, stats
 
 from plenoscope.core.stats.analysis import Analysis
 from plenoscope.core.stats.metric_tables import read_metrics
-from plenoscope.core.stats.rate import bd_rate
+from plenoscope.core.stats.rate import bd_rate, bd_rates
 from plenoscope.core.stats.votes import DWELL, table
 
 TRUTH = true_scores(6, 4)
@@ -93,3 +93,27 @@ def test_bd_rate_is_the_ratio_of_rates_at_equal_quality():
     assert bd_rate(anchor, curve([0.02, 0.1, 3], 0.6)) == pytest.approx(-40)
     assert bd_rate(anchor, np.vstack([curve([0.02, 0.1, 3], 2), (9, -9)])) == pytest.approx(100)
     assert np.isnan(bd_rate(anchor, curve([2, 3], 1)))
+
+
+def test_two_codecs_of_one_family_are_two_curves():
+    rows = [
+        ("all", "s", f"{name}-{rate}", family, cost * rate, np.log(rate))
+        for name, family, cost in [("avc", "coding", 1), ("x265", "coding", 0.5), ("w", "warp", 2)]
+        for rate in (0.1, 0.2, 0.4)
+    ]
+    found = bd_rates(table(["mode", "scene", "stimulus", "family", "bpp", "score"], rows))
+    assert dict(zip(found["family"], found["bd_rate"], strict=True)) == pytest.approx(
+        {"coding x265": -50, "warp": 100}
+    )
+
+
+def test_a_pooling_of_some_stimuli_does_not_cost_the_others_theirs(tmp_path):
+    rows = [f"s,{name},psnr,mean,30" for name in "abcd"] + [
+        f"s,{n},psnr,mean/held-out,9" for n in "abc"
+    ]
+    (path := tmp_path / "m.csv").write_text(
+        "\n".join(["scene,stimulus,metric,pooling,value", *rows])
+    )
+    values = read_metrics([path], [("s", name) for name in "abcd"])
+    values.drop_sparse(np.ones(4, bool))
+    assert list(values.pooled) == [("psnr", "mean")]

@@ -14,8 +14,8 @@ from plenoscope.render.stimuli import demo as demo_module
 from plenoscope.render.stimuli.demo import build_demo
 from plenoscope.render.stimuli.still_life.rays import CENTRE, QUEENS, cast
 from plenoscope.viewer.window import app
+from plenoscope.viewer.window.settings import Settings
 from plenoscope.viewer.window.sources import Sources
-from plenoscope.viewer.window.workspace import Settings
 
 SMALL = {"width": 192, "side": 5}
 ENGINE = Engine("cpu")

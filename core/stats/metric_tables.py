@@ -30,7 +30,8 @@ class MetricValues:
         """All are judged on the same stimuli, so a sparse one would cost the others theirs."""
         counts = {m: int(np.isfinite(values[tested]).sum()) for m, values in self.pooled.items()}
         for (metric, pooling), count in counts.items():
-            if count < max(counts.values()) / 2:
+            # Only fitted stimuli have a part such as mean/held-out, so they are no fair sample.
+            if count < max(counts.values()) / (1 if "/" in pooling else 2):
                 del self.pooled[metric, pooling]
                 self.notes.append(f"{metric} ({pooling}) is left out: it has only {count} values.")
 

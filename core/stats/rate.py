@@ -1,11 +1,32 @@
 """Rate against quality."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
 from .prediction import is_coding
 from .votes import table
+
+_LEVEL = re.compile(r"[-_ ](at-)?\d+(\.\d+)?(e-\d+)?$")
+
+
+def method_of(stimulus: str) -> str:
+    """Its name without the rate or setting at the end; empty if there is none."""
+    return _LEVEL.sub("", stimulus) if _LEVEL.search(stimulus) else ""
+
+
+def on_curves(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a rate and a score, and their `curve`: the family, unless that would join
+    several methods with rates of their own, such as two codecs."""
+    known = scores.dropna(subset=["bpp", "score"])
+    known = known.assign(curve=known["family"])
+    for family, own in known.groupby("family"):
+        methods = own["stimulus"].map(method_of)
+        if (own["stimulus"].groupby(methods).nunique() > 1).sum() > 1:
+            known.loc[own.index, "curve"] = (f"{family} " + methods).str.strip()
+    return known
 
 
 def bd_rate(anchor: np.ndarray, test: np.ndarray) -> float:
@@ -26,13 +47,12 @@ def _frontier(points: np.ndarray) -> np.ndarray:
 
 
 def bd_rates(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each family against coding, or else against the first family."""
-    known, rows = scores.dropna(subset=["bpp", "score"]), []
-    families = sorted(set(known["family"]), key=lambda family: (not is_coding(family), family))
+    """Each curve against the first of coding, or else against the first of all."""
+    known, rows = on_curves(scores), []
+    family_of = dict(zip(known["curve"], known["family"], strict=True))
+    families = sorted(family_of, key=lambda curve: (not is_coding(family_of[curve]), curve))
     for (mode, scene), own in known.groupby(["mode", "scene"], sort=False):  # pyright: ignore
-        curves = {
-            f: points[["bpp", "score"]].to_numpy(float) for f, points in own.groupby("family")
-        }
+        curves = {f: points[["bpp", "score"]].to_numpy(float) for f, points in own.groupby("curve")}
         for family in (f for f in families[1:] if f in curves and families[0] in curves):
             pair = curves[families[0]], curves[family]
             skipped = sum(len(points) - len(_frontier(points)) for points in pair)

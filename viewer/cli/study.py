@@ -67,7 +67,7 @@ def check(
     from ...core.study.study_file import StudyFile
     from ...render import Engine
     from ...render.study.survey import Survey
-    from ..report.outlook import outlook
+    from .outlook import outlook
 
     file = StudyFile(study)
     with progress_bar() as progress:

@@ -1,7 +1,6 @@
 """Rate against quality: figures for a paper, and Bjøntegaard's differences of rate."""
 
 import io
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import cycle
@@ -14,10 +13,9 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from ...core.metrics import Metric
 from ...core.metrics.pooling import Pooling
-from ...core.stats.rate import bd_rate
+from ...core.stats.rate import bd_rate, method_of
 from .results import Results
 
-_LEVEL = re.compile(r"[-_ ](at-)?\d+(\.\d+)?(e-\d+)?$")  # the rate or setting that ends a name
 _SIZE = 3.5, 2.6  # inches: one column of two
 _INSIDE = 4  # the most curves whose legend fits among them
 # Okabe and Ito's colours. With the marks, they also differ in grey, and for 56 curves.
@@ -107,7 +105,7 @@ def charts(results: Results) -> Iterator[Chart]:
 
 def _curve_names(stimuli: Sequence[tuple[str, str]]) -> list[str]:
     """From their names and families. A family alone would join two codecs into one line."""
-    keys = [(_LEVEL.sub("", name) if _LEVEL.search(name) else "", own) for name, own in stimuli]
+    keys = [(method_of(name), own) for name, own in stimuli]
     stems = [stem for stem, _ in set(keys)]
     return [
         stem if stem and stems.count(stem) == 1 else f"{family} {stem}".strip() or name

@@ -7,6 +7,7 @@ from ....core.errors import InputError
 from ....core.files import write_bytes
 from ....core.stats.analysis import Analysis
 from ....core.tables import write_table
+from ..folder import write_page
 from .figures import FIGURES, draw_figure
 from .page import analysis_page
 
@@ -26,5 +27,5 @@ def write_analysis(analysis: Analysis, folder: Path, inputs: Sequence[Path] = ()
             write_bytes(folder / f"figures/{name}.svg", figures[name])
         else:
             (folder / f"figures/{name}.svg").unlink(missing_ok=True)
-    write_bytes(folder / "report.html", page.encode(errors="replace"))
+    write_page(folder, page)
     return folder / "report.html"

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from ....core.metrics import METRICS
 from ....core.stats.analysis import Analysis
+from ....core.stats.rate import on_curves
 from ....core.stats.resampling import quietly
 from ....core.stats.votes import ANY, MODES
 from . import charts
@@ -174,16 +175,17 @@ def fits(analysis: Analysis) -> Figure | None:
 
 
 def rates(analysis: Analysis) -> Figure | None:
-    known, modes = analysis.scores.dropna(subset=["bpp", "score"]), analysis.panel.modes
+    known, modes = on_curves(analysis.scores), analysis.panel.modes
     if not (scenes := list(dict.fromkeys(known["scene"]))[:_MOST_PANELS]):
         return None
     figure, axes = panels(len(scenes), 3, 2.8)
     for ax, scene in zip(axes, scenes, strict=True):
         own = known.loc[known["scene"] == scene].sort_values("bpp")
-        for (family, mode), rows in own.groupby(["family", "mode"]):  # pyright: ignore
+        for (family, curve, mode), rows in own.groupby(["family", "curve", "mode"]):  # pyright: ignore
             hue, bpp = _hues(analysis).get(family, "#555555"), rows["bpp"]
-            line = "o-" if mode == modes[0] else "s--"
-            label = short(family) + f", {mode}" * (len(modes) > 1)
+            kin = sorted(set(known.loc[known["family"] == family, "curve"]))
+            line = "os^Dv<>P"[kin.index(curve) % 8] + ("-" if mode == modes[0] else "--")
+            label = short(curve) + f", {mode}" * (len(modes) > 1)
             ax.vlines(bpp, rows["low"], rows["high"], color=hue, linewidth=0.8, alpha=0.6)
             ax.plot(bpp, rows["score"], line, color=hue, markersize=3, linewidth=1, label=label)
         ax.set(title=short(scene), xscale="log", xlabel="bits a pixel", ylabel=analysis.panel.unit)

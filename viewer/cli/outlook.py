@@ -1,7 +1,5 @@
 """What a study will ask of its observers and its machine, in words."""
 
-import math
-
 from ...core.study.assignment import observers_to_balance
 from ...core.study.schedule import longest_plan
 from ...render.study.survey import Survey
@@ -14,7 +12,7 @@ def outlook(survey: Survey) -> list[tuple[str, str]]:
     plans = [longest_plan(study, survey.catalogue, slot) for slot in range(len(study.modes))]
     trials, sittings = max(plans, key=lambda plan: sum(plan[1]))
     most = "up to " if study.method == "dscs+pc" else ""
-    minutes = ", ".join(str(math.ceil(length)) for length in sittings)
+    minutes = ", ".join(f"{length:.0f}" for length in sittings)
     sizes = [route.size for facts in survey.catalogue.values() for route in facts.routes.values()]
     width, height = map(max, zip(*sizes, strict=True))
     width = survey.pictures * (width + study.screen.gap) - study.screen.gap
@@ -24,7 +22,10 @@ def outlook(survey: Survey) -> list[tuple[str, str]]:
         ("Observer", f"{most}{count(trials, 'trial')}, about {sum(sittings):.0f} minutes"),
         ("Sittings", f"{most}{len(sittings)}; minutes: {minutes}"),
         ("Balance", f"exact with a multiple of {observers_to_balance(study)} observers in a lab"),
-        ("Screen", f"{width}x{height} pixels for the pictures, and a seventh of its height below"),
+        (
+            "Screen",
+            f"{width}x{height} pixels for the pictures, and about {height // 6} more below for the buttons",
+        ),
         ("Memory", f"about {survey.memory / 1e9:.1f} GB"),
     ]
     if survey.to_draw:

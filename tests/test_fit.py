@@ -73,7 +73,7 @@ def test_held_out_and_masked_pixels_teach_nothing(capture):
     assert Path("a.ply").read_bytes() == Path("b.ply").read_bytes()
 
 
-def test_an_interrupted_fit_goes_on_to_the_same_bytes(capture, monkeypatch):
+def test_an_interrupted_fit_goes_on_to_the_same_bytes(capture):
     def interrupt(stage, done, total):
         if done == 50:
             with pytest.raises(InputError, match="running"):
@@ -87,9 +87,7 @@ def test_an_interrupted_fit_goes_on_to_the_same_bytes(capture, monkeypatch):
     with pytest.raises(InputError, match="other photos or settings"):
         fit_capture(capture, Path("b.ply"), replace(SHORT, seed=1))
     notes = []
-    with monkeypatch.context() as patch:  # matching features again would take long
-        patch.delattr("plenoscope.render.stimuli.fitting.capture.capture_seeds")
-        fit_capture(capture, Path("b.ply"), SHORT, every=7, tell=notes.append)
+    fit_capture(capture, Path("b.ply"), SHORT, every=7, tell=notes.append)
     assert "going on from step 45" in notes
     assert Path("a.ply").read_bytes() == Path("b.ply").read_bytes()
     fit_capture(capture, Path("c.ply"), replace(SHORT, seed=1))

@@ -24,7 +24,7 @@ def outlook(survey: Survey) -> list[tuple[str, str]]:
         ("Balance", f"exact with a multiple of {observers_to_balance(study)} observers in a lab"),
         (
             "Screen",
-            f"{width}x{height} pixels for the pictures, and about {height // 6} more below for the buttons",
+            f"{width}x{height} pixels of pictures, and {height // 6} or more below",
         ),
         ("Memory", f"about {survey.memory / 1e9:.1f} GB"),
     ]

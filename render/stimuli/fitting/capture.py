@@ -21,7 +21,7 @@ from ....core.metrics import METRICS
 from ....core.progress import Progress, no_progress
 from ....core.splats import Splats, Training
 from ...engine import Engine
-from .checkpoints import Checkpoints, State
+from .checkpoints import Checkpoints
 from .density import Clearance
 from .loop import Fit, Plan, Speeds, chosen_backend
 from .model import Lesson, Model
@@ -78,10 +78,10 @@ def fit_capture(
         mask = CACHE.get((masks, view), partial(masks.__getitem__, view)) if masks else None
         return Lesson(capture.cameras[view], capture.pictures[view].image(), mask)
 
-    def save(fit: Fit, points: np.ndarray) -> tuple[Splats, Standing]:
+    def save() -> tuple[Splats, Standing]:
         model = fit.model
         splats = replace(model.finished(), training=Training(capture, None, held_out))
-        checkpoints.save(State(model, fit.done, points), splats)
+        checkpoints.save(model, fit.done, splats)
         tested = map(lesson, sorted({*range(len(capture))} - {*views}))
         scores = [s for s in (_psnr(engine, splats, own) for own in tested) if math.isfinite(s)]
         return splats, Standing(fit.done, len(splats), float(np.mean(scores or math.nan)))
@@ -92,29 +92,22 @@ def fit_capture(
     content = file_hashes(files), cameras_hash(capture.cameras), views
     checkpoints = Checkpoints(out, hash_of([astuple(replace(recipe, mask=None)), *content]))
     with checkpoints.held():
-        if last := checkpoints.last():
-            (model, done, points), start = last, f"going on from step {last.done}"
-        else:
-            seeds, source = capture_seeds(capture, lesson, views, recipe.seed, most)
-            model, done, points, start = (
-                Model.sown(seeds),
-                0,
-                seeds.points,
-                f"starting from {source}",
-            )
-        pace = _PACE * distance_to(points, capture.cameras)
-        clearance = Clearance([capture.cameras[view] for view in views], points)
+        last = checkpoints.last()
+        seeds, source = capture_seeds(capture, lesson, views, recipe.seed, most)
+        pace = _PACE * distance_to(seeds.points, capture.cameras)
+        model, done = last or (Model.sown(seeds), 0)
+        clearance = Clearance([capture.cameras[view] for view in views], seeds.points)
         plan = Plan(recipe.steps, most, recipe.degree, Speeds(pace), recipe.seed, clearance)
         fit = Fit(plan, lesson, views, model, backend, done)
         for note in capture.notes:
             tell(note)
         tell(f"{len(views)} photos of {width}x{height} to train on, and {len(held_out)} held out")
-        tell(start)
-        splats, standing = save(fit, points)
+        tell(f"going on from step {done}" if done else f"starting from {source}")
+        splats, standing = save()
         tell(f"to watch it: plenoscope view {checkpoints.folder}")
         for _ in fit.run(progress):
             if fit.done % (every or max(1, plan.steps // 10)) == 0 or fit.done == plan.steps:
-                splats, standing = save(fit, points)
+                splats, standing = save()
                 tell(str(standing))
         ply.write(out, splats)
         checkpoints.finish()

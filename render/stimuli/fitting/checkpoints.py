@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -14,12 +13,6 @@ from ....core.formats import ply
 from ....core.formats.source import parsing
 from ....core.splats import Splats
 from .model import Model
-
-
-class State(NamedTuple):
-    model: Model
-    done: int  # steps
-    points: np.ndarray  # (N, 3) where it started, which sets its pace and the cameras' clearance
 
 
 class Checkpoints:
@@ -40,22 +33,22 @@ class Checkpoints:
         with lock:
             yield
 
-    def last(self) -> State | None:
+    def last(self) -> tuple[Model, int] | None:
+        """With how many steps it has taken."""
         if not any(self.folder.glob("[!.]*")):
             return None
         if self._state.exists():
             with parsing(self._state), self._state.open("rb") as file, np.load(file) as saved:
                 if str(saved["recipe"]) == self._recipe:
-                    model = Model(saved["geometry"], saved["sh"], saved["tugs"])
-                    return State(model, int(saved["done"]), saved["points"])
+                    return Model(saved["geometry"], saved["sh"], saved["tugs"]), int(saved["done"])
         cause = "holds a fit that is finished, or of other photos or settings."
         raise InputError(self.folder, f"{cause} Remove it, or choose another --out.")
 
-    def save(self, state: State, splats: Splats) -> None:
-        model, done, points = state
+    def save(self, model: Model, done: int, splats: Splats) -> Path:
         with replacing(self._state) as scratch, scratch.open("wb") as file:
-            np.savez(file, recipe=self._recipe, done=done, points=points, **vars(model))
-        ply.write(self.folder / f"step_{done:06d}.ply", splats)
+            np.savez(file, recipe=self._recipe, done=done, **vars(model))
+        ply.write(path := self.folder / f"step_{done:06d}.ply", splats)
+        return path
 
     def finish(self) -> None:
         self._state.unlink()

@@ -1,5 +1,6 @@
 """What the shaders' drivers share: programs, textures and float targets. GL thread only."""
 
+import ctypes
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,10 +16,15 @@ from vispy.gloo.glir import GlirParser
 
 from ..core.cache import Cache
 from ..core.errors import PlenoscopeError
+from ..core.jit import kernel
+from ..core.parallel import for_spans
 from . import context
 
 GL: Any = _GL  # its functions are made at run time, so they have no types to check
 
+_PACK = GL.GL_PIXEL_PACK_BUFFER
+_FLOATS = ctypes.POINTER(ctypes.c_float)
+_SPAN = 1 << 17  # pixels a job
 _FORMATS = {"uint8": "8", "uint16": "16", "float32": "32f"}
 
 
@@ -104,8 +110,9 @@ class Target:
         _canvas()
         self._framebuffer = GL.glGenFramebuffers(1)
         self._buffers = GL.glGenRenderbuffers(2)
+        self._transfer = GL.glGenBuffers(1)  # a GPU copies straight into one of these
         self._room = (0, 0)  # only grows, since the size changes with every moving frame
-        self._size = (0, 0)
+        self._size, self._outputs = (0, 0), 1
 
     @contextmanager
     def cleared(
@@ -114,7 +121,7 @@ class Target:
         """Row 0 is the picture's top, in gl_FragCoord as in the arrays that `read` gives."""
         _check_size(*size)
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer)
-        self._size = size
+        self._size, self._outputs = size, outputs
         if size[0] > self._room[0] or size[1] > self._room[1]:
             self._grow()
         GL.glViewport(0, 0, *size)
@@ -132,6 +139,8 @@ class Target:
 
     def _grow(self) -> None:
         self._room = max(self._size[0], self._room[0]), max(self._size[1], self._room[1])
+        GL.glBindBuffer(_PACK, self._transfer)
+        GL.glBufferData(_PACK, 5 * 4 * self._room[0] * self._room[1], None, GL.GL_STREAM_READ)
         for i, layout in enumerate((GL.GL_RGBA32F, GL.GL_R32F)):
             GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, self._buffers[i])
             GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, layout, *self._room)
@@ -140,15 +149,46 @@ class Target:
                 GL.GL_FRAMEBUFFER, attachment, GL.GL_RENDERBUFFER, self._buffers[i]
             )
 
-    def read(self, output: int) -> np.ndarray:
-        """(H, W, 4) for output 0, and (H, W) for output 1."""
+    def read(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(H, W, 3) colour, its (H, W) fourth channel, and the second output divided by that.
+
+        The last is (0, W) after drawing to one output.
+        """
         width, height = self._size
-        pixels = np.empty((height, width) if output else (height, width, 4), np.float32)
-        GL.glReadBuffer(GL.GL_COLOR_ATTACHMENT0 + output)
-        GL.glReadPixels(
-            0, 0, width, height, GL.GL_RED if output else GL.GL_RGBA, GL.GL_FLOAT, pixels
-        )
-        return pixels
+        count = width * height
+        GL.glBindBuffer(_PACK, self._transfer)
+        for i, layout in enumerate((GL.GL_RGBA, GL.GL_RED)[: self._outputs]):
+            GL.glReadBuffer(GL.GL_COLOR_ATTACHMENT0 + i)
+            GL.glReadPixels(0, 0, *self._size, layout, GL.GL_FLOAT, ctypes.c_void_p(16 * count * i))
+        floats = (3 + self._outputs) * count
+        if not (address := GL.glMapBufferRange(_PACK, 0, 4 * floats, GL.GL_MAP_READ_BIT)):
+            raise PlenoscopeError("The OpenGL driver gave no picture. It may be out of memory.")
+        try:
+            mapped = np.ctypeslib.as_array(ctypes.cast(address, _FLOATS), (floats,))
+            first = mapped[: 4 * count].reshape(height, width, 4)
+            second = mapped[4 * count :].reshape(-1, width)
+            shapes = (height, width, 3), (height, width), second.shape
+            rgb, fourth, ratio = (np.empty(shape, np.float32) for shape in shapes)
+            planes = first, second, rgb, fourth, ratio
+            rows = max(1, _SPAN // width)
+            for_spans(height, rows, lambda a, b: _split(*(plane[a:b] for plane in planes)))
+        finally:
+            GL.glUnmapBuffer(_PACK)
+        return rgb, fourth, ratio
+
+
+@kernel
+def _split(
+    first: np.ndarray, second: np.ndarray, rgb: np.ndarray, fourth: np.ndarray, ratio: np.ndarray
+) -> None:
+    source, colours, weights = first.ravel(), rgb.ravel(), fourth.ravel()
+    for i in range(len(weights)):
+        for channel in range(3):
+            colours[3 * i + channel] = source[4 * i + channel]
+        weights[i] = source[4 * i + 3]
+    sums, ratios = second.ravel(), ratio.ravel()
+    for i in range(len(ratios)):
+        ratios[i] = sums[i] / max(weights[i], np.float32(1e-10))
 
 
 @cache

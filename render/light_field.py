@@ -111,7 +111,7 @@ def _run(
     missing = [picture for picture in needed if gl.textures.peek(picture) is None]
     for_each(len(missing), lambda i: missing[i].image().peak)
 
-    def draw() -> np.ndarray:
+    def draw() -> tuple[np.ndarray, np.ndarray]:
         variables = dict(shared)
         if disparities:
             key, found = disparities
@@ -127,10 +127,9 @@ def _run(
                 gl.GL.glScissor(*window)
                 gl.draw("screen.vert", shader, **variables, **textures, **own, gain=gains)
                 variables = {}
-        return target.read(0)
+        return target.read()[:2]
 
-    rgba = context.run(draw)
-    return cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), cv2.extractChannel(rgba, 3)
+    return context.run(draw)
 
 
 class _ViewTexture(gl.Texture):

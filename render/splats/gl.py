@@ -3,7 +3,6 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
-import cv2
 import numpy as np
 from vispy import gloo
 
@@ -79,12 +78,9 @@ class Rasteriser:
         return self._frame(camera, self._order)
 
     def _frame(self, camera: Camera, order: _Order) -> Frame:
-        rgba, depth = context.run(lambda: self._draw(camera, order))
-        alpha = cv2.extractChannel(rgba, 3)
-        depth /= np.maximum(alpha, 1e-10)
-        return Frame(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), alpha, depth)
+        return Frame(*context.run(lambda: self._draw(camera, order)))
 
-    def _draw(self, camera: Camera, order: _Order) -> tuple[np.ndarray, np.ndarray]:
+    def _draw(self, camera: Camera, order: _Order) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         target = gl.target()
         with target.cleared(camera.size, 2, (gl.GL.GL_ONE, gl.GL.GL_ONE_MINUS_SRC_ALPHA)):
             if len(order.rows):
@@ -98,4 +94,4 @@ class Rasteriser:
                     size=camera.size,
                     **self._variables,
                 )
-        return target.read(0), target.read(1)
+        return target.read()

@@ -10,7 +10,7 @@ would miss a clump of floaters, each of which stands in for the others.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -84,13 +84,9 @@ def blame(scorer: Scorer, test: int = 0, progress: Progress = no_progress) -> Bl
         share = 1 / count if (count := 3 * np.count_nonzero(mask)) else 0
         return rows, parts * share, gains * share, error * share if count else np.nan
 
-    black = np.zeros(len(comparison), bool)
-    if comparison.grid is not None:  # where a view is black only beside the others
-        references = stream(partial(pixels.reference, keep=True), range(len(comparison)))
-        black = black_views(np.array([own.level() for own in references if own]), on_grid=True)
     parts, gains, most = np.zeros((3, len(splats)))
     views, errors = np.full(len(splats), -1), np.full(len(comparison), np.nan)
-    lit = np.flatnonzero(~black).tolist()
+    lit = np.flatnonzero(~pixels.black_on_grid()).tolist()
     for done, (rows, own, gain, error) in enumerate(stream(judge, lit, workers=2)):
         errors[lit[done]] = error
         parts[rows] += own

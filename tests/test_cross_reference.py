@@ -7,7 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from making import DOG, image, read_csv, save_capture, texture, unseen_floater, with_floaters
+from making import (
+    DOG,
+    image,
+    read_csv,
+    save_capture,
+    save_field,
+    sliding_texture,
+    texture,
+    unseen_floater,
+    with_floaters,
+)
 
 from plenoscope.core import Camera, Splats, open_scene
 from plenoscope.core.comparison import Comparison
@@ -19,6 +29,7 @@ from plenoscope.core.metrics.weights import CHECKPOINT
 from plenoscope.core.splats import Training
 from plenoscope.render import Engine
 from plenoscope.render.scoring import Scorer
+from plenoscope.render.scout import Scout
 from plenoscope.render.shots import Photographer, Request
 
 ENGINE, WARP = Engine("cpu"), METRICS["cross-warp"]
@@ -278,3 +289,18 @@ def test_a_new_photo_is_advised_where_the_fault_is(capture, tmp_path, plenoscope
     plenoscope(*arguments, tmp_path / "again")
     assert (tmp_path / "o/places.csv").read_text() == (tmp_path / "again/places.csv").read_text()
     assert "cross-warp" in plenoscope.refused(*arguments, tmp_path / "o", "--metric", "psnr")
+
+
+@pytest.mark.gl
+def test_scout_keeps_away_from_a_light_fields_black_views(tmp_path):
+    views = sliding_texture(4, 4, step=1)
+    views[0, 0] = views[3, 3] = 0
+    (tmp_path / "field").mkdir()
+    (tmp_path / "field/scene.toml").write_text("[rig]\nbaseline = 0.1\nshift = 0\n")
+    field = save_field(tmp_path / "field", views)
+    ply.write(tmp_path / "wall.ply", wall(texture(160, 120)))
+    comparison = Comparison.open([tmp_path / "wall.ply"], tmp_path / "field")
+    places = Scout(Scorer(comparison, ENGINE), metric=METRICS["psnr"]).search(3, 30).places
+    assert len(places) == 3
+    for place in places:
+        assert ENGINE.render(field, place.camera).rgb.mean() > 0.9 * views[1, 1].mean()

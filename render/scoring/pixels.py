@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,13 @@ class Pixels:
             return None
         frame = self.frame(entry, view, keep)
         return frame.stored or frame.quantised(entry.peak)
+
+    def black_on_grid(self) -> np.ndarray:
+        """(views,) bool. It reads every reference, since they are black only beside the others."""
+        if self.comparison.grid is None or not self.comparison.reference:
+            return np.zeros(len(self.comparison), bool)
+        references = stream(partial(self.reference, keep=True), range(len(self.comparison)))
+        return black_views(np.array([own.level() for own in references if own]), on_grid=True)
 
     def prepared(
         self, test: int, frame: Frame, reference: Image | None, mask: np.ndarray | None

@@ -65,7 +65,7 @@ class Scout:
         if not scorer.can_score(self.metric):
             raise PlenoscopeError(f"{self.metric.name} needs photos. Give --ref a capture.")
         self._quick = self._quick if self.metric.slow else self.metric
-        self._space = Space(comparison, splats, scorer.engine, reach)
+        self._space = Space(scorer.pixels, splats, reach)
 
     def search(
         self,

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.camera import Camera, unit
-from ...core.comparison import Comparison
+from ...core.disparity import cell_at, cell_views
 from ...core.frame import Frame
 from ...core.metrics.cross_warp import solid_depth
 from ...core.splats import Splats
-from ..engine import Engine
+from ..scoring.pixels import Pixels
 from ..splats.order import NEAR
 
 FREEDOMS = 5
@@ -29,22 +29,23 @@ class Pose(NamedTuple):
 class Space:
     """Balls around the cameras that reach their neighbours, looking at what those look at.
 
-    For a light field it is the grid's plane. `reach` scales the balls.
+    For a light field it is the grid's plane, away from black views. `reach` scales the balls.
     """
 
-    def __init__(
-        self, comparison: Comparison, splats: Splats, engine: Engine, reach: float
-    ) -> None:
-        self.cameras, self._field = comparison.cameras, comparison.field
-        self._splats, self._engine, self._reach = splats, engine, reach
+    def __init__(self, pixels: Pixels, splats: Splats, reach: float) -> None:
+        self.cameras, self._field = pixels.comparison.cameras, pixels.comparison.field
+        self._splats, self._engine, self._reach = splats, pixels.engine, reach
+        self._black = cache(pixels.black_on_grid)
         self._eyes = np.array([camera.position for camera in self.cameras])
         self._surroundings = cache(self._look)
 
     def camera(self, pose: Pose) -> Camera:
         offsets = pose.offsets.clip(-1, 1)
         if field := self._field:
-            place = field.offset(pose.anchor) + offsets[:2]
-            return field.rig.camera(*place.clip(-field.reach, field.reach))
+            place = (field.offset(pose.anchor) + offsets[:2]).clip(-field.reach, field.reach)
+            if self._black()[cell_views(field, cell_at(field, place))].any():
+                return self.cameras[pose.anchor]
+            return field.rig.camera(*place)
         anchor, (depth, radius, _) = self.cameras[pose.anchor], self._surroundings(pose.anchor)
         step = offsets[:3] / max(1, np.linalg.norm(offsets[:3]))
         x, y = (anchor.cx, anchor.cy) + _GLANCE * offsets[3:] * anchor.size
@@ -52,7 +53,7 @@ class Space:
         return anchor.looking_at(eye, anchor.unproject(x, y, depth), -anchor.rotation[1])
 
     def random(self, count: int, random: np.random.Generator) -> list[Pose]:
-        anchors = np.resize(random.permutation(len(self.cameras)), count).tolist()
+        anchors = np.resize(random.permutation(np.flatnonzero(~self._black())), count).tolist()
         return [Pose(anchor, random.uniform(-1, 1, FREEDOMS)) for anchor in anchors]
 
     @cached_property

@@ -17,7 +17,7 @@ from plenoscope.core.comparison import Comparison
 from plenoscope.core.formats import settings
 from plenoscope.core.formats.fields.pgx import read_plane
 from plenoscope.core.frame import Frame
-from plenoscope.core.image import write_image
+from plenoscope.core.image import Image, write_image
 
 
 @cache
@@ -337,6 +337,23 @@ def test_bits_at_the_top_of_sixteen_are_the_same_picture_on_either_side(tmp_path
     assert Comparison.open([tmp_path / "top"], tmp_path / "finer").tests[0].peak == 65535
     settings.remember(tmp_path / "top", {"bits": "16"})
     assert np.array_equal(open_scene(tmp_path / "top").pictures[1].image().samples, top[0, 1])
+
+
+def test_a_black_or_shallow_view_does_not_decide_the_others_depth(tmp_path):
+    top = image(scene(2, 2), 1023).samples.astype(np.uint16)[0, 0] << 6
+    finer, black, shallow = np.maximum(top, 3) - 3, 0 * top, (top >> 8).astype(np.uint8)
+
+    def saved(folder, *views):
+        for name, view in zip(("one", "other", "third"), views, strict=True):
+            write_image(tmp_path / folder / f"{name}.png", Image(view, np.iinfo(view.dtype).max))
+        return tmp_path / folder
+
+    mixed = saved("mixed", shallow, top, top)
+    reference = saved("reference", top, black, top)
+    settings.remember(declared := saved("declared", top, black, top), {"bits": "10"})
+    for pair in (mixed, mixed), (saved("finer", finer, black, finer), reference), (declared,) * 2:
+        for entry in Comparison.open([pair[0]], pair[1]).entries:
+            assert np.array_equal(entry.pictures[2].image().samples, top >> 6)
 
 
 def test_eight_bits_at_the_top_of_sixteen_are_ten_until_a_test_of_eight_asks(tmp_path):

@@ -20,14 +20,13 @@ _SHIFTS = {4: 4, 6: 6, 8: 6}
 
 def at_true_depth(pictures: list[Picture], source: Source) -> list[Picture]:
     """At the depth that scene.toml gives or the samples show. UnknownError where it is in doubt."""
-    middle = pictures[len(pictures) // 2]
+    middle, (telling, marks) = pictures[len(pictures) // 2], _telling(pictures)
     if bits := source.settings.bits:
-        samples = middle.image().samples
-        is_high = int(samples.max()) >> bits and not _marks(samples) % (1 << 16 - bits)
-        shift = 16 - bits if is_high and middle.image().peak == 65535 else 0
+        is_high = int(telling.samples.max()) >> bits and not marks % (1 << 16 - bits)
+        shift = 16 - bits if is_high and telling.peak == 65535 else 0
     else:
         _check_reference(middle, source)
-        if not (shift := _spare_bits(pictures, source)):
+        if not (shift := _spare_bits(telling, marks, middle, source)):
             return pictures
         bits = 16 - shift
     return [
@@ -63,12 +62,13 @@ def shift_of(samples: np.ndarray, source: Source, is_rgb: bool, marks: int = 0) 
     """How many low bits of one view's 16 to drop. `marks` are the bits that other views use."""
     marks |= _marks(samples)
     if isinstance(like := source.like, Views):
-        spare, theirs = 16 - like.peak.bit_length(), like.pictures[like.home]
+        theirs = like.pictures[like.home]
+        spare = theirs.shift or 16 - like.peak.bit_length()  # it may be 8-bit among others
         if not marks % (1 << spare):
             return spare
         # What was made from shifted files is on their scale, unless it was stretched to 65535.
         if theirs.shift and is_rgb == (theirs.image().coding is None):
-            levels = samples * (like.peak / 65535)
+            levels = samples * ((65535 >> spare) / 65535)
             return 0 if np.abs(levels - levels.round()).max() <= 2.0**-spare else spare
     # The next bits must all be in use, or a few flat colours would pass for a lower depth.
     return next((_SHIFTS[zeros] for zeros in _SHIFTS if marks % (16 << zeros) == 15 << zeros), 0)
@@ -84,23 +84,32 @@ def _marks(samples: np.ndarray) -> int:
     return int(np.bitwise_or.reduce(samples, None))
 
 
-def _spare_bits(pictures: Sequence[Picture], source: Source) -> int:
-    """How many lie unused at the bottom of 16. Those unused at the top must be declared."""
-    middle, top, marks = pictures[len(pictures) // 2].image(), 0, 0
-    if middle.peak < 256:
-        return 0
-    for share in (2, 1, 3):  # several, because some views are dark
-        samples = pictures[len(pictures) * share // 4].image().samples
-        top, marks = max(top, int(samples.max())), marks | _marks(samples)
-        if top > middle.peak // 4 and marks & 15:
+def _telling(pictures: Sequence[Picture]) -> tuple[Image, int]:
+    """The brightest of up to three, because some views are dark; and the bits that they use."""
+    seen, marks = [pictures[len(pictures) // 2].image()], 0
+    if seen[0].peak < 256:
+        return seen[0], marks
+    for share in (2, 1, 3):
+        seen.append(image := pictures[len(pictures) * share // 4].image())
+        marks |= _marks(image.samples) * (image.peak > 255)
+        if image.samples.max() > image.peak // 4 and marks & 15:
             break
-    if middle.peak == 65535 and top > 4095:
-        return shift_of(middle.samples, source, is_rgb=True, marks=marks)
-    if middle.peak == 65535 and top:
+    return max(seen, key=lambda image: image.samples.max()), marks
+
+
+def _spare_bits(telling: Image, marks: int, middle: Picture, source: Source) -> int:
+    """How many lie unused at the bottom of 16. Those unused at the top must be declared."""
+    if telling.peak < 256:
+        return 0
+    top = int(telling.samples.max())
+    if telling.peak == 65535 and top > 4095:
+        return shift_of(telling.samples, source, is_rgb=True, marks=marks)
+    if telling.peak == 65535 and top:
         cause = "is of 16 bits but has no sample above 4095, so it may hold 10 or 12."
         raise UnknownError(source.path, cause, bits=10)
     if isinstance(like := source.like, Views):
-        _check_beside(source.path, middle, top, like.pictures[like.home].image(), "its reference")
+        theirs = like.pictures[like.home].image()
+        _check_beside(source.path, middle.image(), top, theirs, "its reference")
     return 0
 
 

@@ -279,3 +279,13 @@ def test_a_newer_format_is_refused_untouched(tmp_path):
     before = path.read_bytes()
     assert "Upgrade" in SessionFolder(file).unreadable[0]
     assert path.read_bytes() == before
+
+
+def test_a_file_with_damaged_text_does_not_stop_the_others(tmp_path):
+    file = save_study(tmp_path, described([2]))
+    session = take_part(file, catalogue_of(file.study))
+    stamp = session.votes[0].time.encode()
+    damaged = session.path.read_bytes().replace(stamp, b"\xff" + stamp[1:])
+    session.path.with_stem("torn").write_bytes(damaged)
+    (message,) = SessionFolder(file).unreadable
+    assert "torn" in message and "damaged" in message

@@ -172,7 +172,8 @@ def _insert(
 def _failure(path: Path, error: sqlite3.Error) -> InputError:
     if isinstance(error, sqlite3.IntegrityError):
         return InputError(path, "is being run in another window. Close one of the two.")
-    if isinstance(error, sqlite3.OperationalError):
+    # Without a code it is Python's own, about text that does not decode.
+    if isinstance(error, sqlite3.OperationalError) and hasattr(error, "sqlite_errorcode"):
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             return InputError(path, "is locked by another program. Close it there, and try again.")
         remedy = "Check that its disk is there, has room, and can be written to."

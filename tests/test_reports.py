@@ -12,6 +12,7 @@ from plenoscope.core.formats import ply
 from plenoscope.core.image import write_image
 from plenoscope.core.metrics import METRICS
 from plenoscope.core.metrics.pooling import MEAN
+from plenoscope.core.stats.rate import method_of
 from plenoscope.viewer.report.rates import Chart
 
 GREY = np.full((2, 2, 24, 32, 3), 100 / 255)
@@ -60,7 +61,52 @@ def test_two_codecs_of_one_family_get_their_own_curves(plenoscope, monkeypatch):
 def test_a_bd_rate_has_the_same_sign_where_lower_scores_are_better():
     points = np.array([[0.1, 0.3], [0.2, 0.2], [0.4, 0.1]])
     chart = Chart(METRICS["gmsd"], MEAN, "", {"a": points, "b": points * (0.8, 1)})
-    assert list(chart.bd_rates()) == [("b", "a", pytest.approx(-20))]
+    assert list(chart.bd_rates()) == [("b", "a", pytest.approx(-20), "")]
+
+
+def test_a_bd_rate_needs_an_anchor_of_two_points_and_says_what_it_left_out():
+    points = np.array([[0.1, 30], [0.2, 33], [0.4, 36]])
+    dipping = np.insert(points * (0.5, 1), 2, [0.15, 31], axis=0)
+    lone, other = Chart(
+        METRICS["psnr"], MEAN, "", {"lone": points[:1], "a": points, "b": dipping}
+    ).bd_rates()
+    assert lone[:2] == ("lone", "a") and np.isnan(lone[2])
+    assert other[:3] == ("b", "a", pytest.approx(-50))
+    assert "left out" in other[3]
+
+
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        *[
+            (f"x265{level}", "x265")
+            for level in (
+                "-0.1",
+                "_QP22",
+                "qp-37",
+                " crf=30",
+                "_0.05bpp",
+                "-R3",
+                "-low",
+                "-at-1e-3",
+            )
+        ],
+        *[(name, "") for name in ("x265", "coded-x264", "av1", "ours-v2", "3dgs")],
+    ],
+)
+def test_a_level_is_told_from_a_codecs_name(name, method):
+    assert method_of(name) == method
+
+
+def test_a_lossless_copy_bends_no_curve_and_old_figures_go(plenoscope):
+    list_stimuli("grey")
+    with Path("s/stimuli.csv").open("a") as file:
+        file.write("\ngrey,a-8,coding,../reference,8\ngrey,b-8,coding,../reference,8")
+    plenoscope("score", "s", "--metric=psnr", "--out=o")
+    assert float(read_csv(Path("o/rates/bd_rates.csv"))[0]["bd_rate"]) == pytest.approx(-50)
+    Path("o/rates/psnr-for-the-paper.pdf").touch()
+    plenoscope("score", "s/a-0.1", "--ref=reference", "--out=o")
+    assert [path.name for path in Path("o/rates").iterdir()] == ["psnr-for-the-paper.pdf"]
 
 
 def test_a_study_gives_its_rates(plenoscope, tmp_path):

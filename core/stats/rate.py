@@ -9,7 +9,12 @@ from scipy.interpolate import PchipInterpolator
 from .prediction import is_coding
 from .votes import table
 
-_LEVEL = re.compile(r"[-_ ](at-)?\d+(\.\d+)?(e-\d+)?$")
+_NUMBER = r"\d+(\.\d+)?(e-\d+)?[-_ ]?(bpp|[km]b?|[km]bps)?"
+_LEVEL = re.compile(
+    rf"([-_ ](at|q|r|rate|level|lambda)?|[-_ ]?(qp|crf))[-_ =]?{_NUMBER}$"
+    r"|[-_ ](low|mid|medium|high|lossless)$",
+    re.IGNORECASE,
+)
 
 
 def method_of(stimulus: str) -> str:
@@ -24,7 +29,7 @@ def on_curves(scores: pd.DataFrame) -> pd.DataFrame:
     known = known.assign(curve=known["family"])
     for family, own in known.groupby("family"):
         methods = own["stimulus"].map(method_of)
-        if (own["stimulus"].groupby(methods).nunique() > 1).sum() > 1:
+        if np.count_nonzero(own["stimulus"].groupby(methods).nunique() > 1) > 1:
             known.loc[own.index, "curve"] = (f"{family} " + methods).str.strip()
     return known
 
@@ -38,6 +43,14 @@ def bd_rate(anchor: np.ndarray, test: np.ndarray) -> float:
         return np.nan
     areas = [PchipInterpolator(c[:, 1], np.log(c[:, 0])).integrate(low, high) for c in curves]
     return float(100 * np.expm1((areas[1] - areas[0]) / (high - low)))
+
+
+def noted_bd_rate(anchor: np.ndarray, test: np.ndarray) -> tuple[float, str]:
+    """With what a reader must know of it."""
+    if np.isnan(rate := bd_rate(anchor, test)):
+        return rate, "the curves share no range of quality"
+    skipped = sum(len(points) - len(_frontier(points)) for points in (anchor, test))
+    return rate, f"points left out, where quality fell as the rate rose: {skipped}" * bool(skipped)
 
 
 def _frontier(points: np.ndarray) -> np.ndarray:
@@ -54,12 +67,6 @@ def bd_rates(scores: pd.DataFrame) -> pd.DataFrame:
     for (mode, scene), own in known.groupby(["mode", "scene"], sort=False):  # pyright: ignore
         curves = {f: points[["bpp", "score"]].to_numpy(float) for f, points in own.groupby("curve")}
         for family in (f for f in families[1:] if f in curves and families[0] in curves):
-            pair = curves[families[0]], curves[family]
-            skipped = sum(len(points) - len(_frontier(points)) for points in pair)
-            rate = bd_rate(*pair)
-            note = f"points left out, where quality fell as the rate rose: {skipped}" * bool(
-                skipped
-            )
-            note = "the curves share no range of quality" if np.isnan(rate) else note
-            rows.append((mode, scene, family, families[0], rate, note))
+            found = noted_bd_rate(curves[families[0]], curves[family])
+            rows.append((mode, scene, family, families[0], *found))
     return table(["mode", "scene", "family", "anchor", "bd_rate", "note"], rows)

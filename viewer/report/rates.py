@@ -13,7 +13,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from ...core.metrics import Metric
 from ...core.metrics.pooling import Pooling
-from ...core.stats.rate import bd_rate, method_of
+from ...core.stats.rate import method_of, noted_bd_rate
 from .results import Results
 
 _SIZE = 3.5, 2.6  # inches: one column of two
@@ -39,12 +39,13 @@ class Chart(NamedTuple):
     options: str  # the masks and colour fit, in words
     curves: dict[str, np.ndarray]  # by name, (N, 2) bpp and scores, by rising rate
 
-    def bd_rates(self) -> Iterator[tuple[str, str, float]]:
-        """Each curve, the first one, and the per cent more bits that it takes; or NaN."""
+    def bd_rates(self) -> Iterator[tuple[str, str, float, str]]:
+        """Each curve, the anchor, the per cent more bits that it takes or NaN, and a note."""
         upwards = 1, 1 if self.metric.scale.higher_is_better else -1
-        (anchor, base), *others = self.curves.items()
-        for name, points in others:
-            yield name, anchor, bd_rate(base * upwards, points * upwards)
+        anchor = max(self.curves, key=lambda name: len(self.curves[name]) > 1)  # the first such
+        for name, points in self.curves.items():
+            if name != anchor:
+                yield name, anchor, *noted_bd_rate(self.curves[anchor] * upwards, points * upwards)
 
     def files(self) -> dict[str, bytes]:
         """The figure, by its files' endings."""
@@ -96,7 +97,9 @@ def charts(results: Results) -> Iterator[Chart]:
         for pooling in results.poolings_of(metric)[:1]:
             points: dict[str, list[tuple[float, float]]] = {}
             for name, (test, _, listing) in zip(names, rated, strict=True):
-                if np.isfinite(score := results.sheet.pooled(test, metric, pooling)[0]):
+                # A lossless copy's PSNR is a stand-in for infinity.
+                is_true = not metric.scale.unbounded or results.sheet.worst(test, metric)
+                if is_true and np.isfinite(score := results.sheet.pooled(test, metric, pooling)[0]):
                     points.setdefault(name, []).append((listing.bpp, score))
             if sum(map(len, points.values())) > 1:
                 curves = {name: np.array(sorted(own)) for name, own in points.items()}

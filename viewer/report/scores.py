@@ -1,9 +1,11 @@
 """What `score` leaves behind: CSV files, figures and a self-contained page for each scene."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.files import file_stem, write_bytes
+from ...core.metrics import METRICS
 from ...core.tables import write_table
 from . import tables
 from .folder import write_page
@@ -53,6 +55,7 @@ class Report:
         )
         write_table(folder / "views.csv", tables.VIEWS, self._views)
         write_table(folder / "pooled.csv", tables.POOLED, self._pooled)
+        _remove_rates(folder / _RATES)
         if self._figures:
             write_table(folder / _RATES / "bd_rates.csv", tables.BD_RATES, self._bd_rates)
         for name, figure in self._figures.items():
@@ -73,7 +76,15 @@ class Report:
             name, files = f"{_RATES}/{prefix}{file_stem(chart.metric.name)}", chart.files()
             self._figures |= {name + ending: content for ending, content in files.items()}
             what, gaps = (results.scene, chart.metric.name, str(chart.pooling)), [*chart.bd_rates()]
-            self._bd_rates += [(*what, *gap) for gap in gaps]
+            self._bd_rates += [(*what, *gap, *tables.option_cells(results)) for gap in gaps]
             source = data_address(files[".png"], ".png")
             shown.append({"file": f"{name}.pdf", "source": source, "bd_rates": gaps})
         return shown
+
+
+def _remove_rates(folder: Path) -> None:
+    """An earlier run's would pass for this one's. Files of other names are the user's."""
+    for path in folder.glob("*.*"):
+        metrics = "|".join(re.escape(file_stem(name)) for name in METRICS)
+        if re.fullmatch(rf"bd_rates\.csv|(\d+-.*-)?({metrics})\.(pdf|png)", path.name):
+            path.unlink()

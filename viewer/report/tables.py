@@ -16,7 +16,7 @@ POOLED = (
     *("scene", "stimulus", "metric", "pooling", "value", "views", "note"),
     *(*_PROVENANCE, "definition", *_METHOD, "reference", "along", "family", "bpp"),
 )
-BD_RATES = ("scene", "metric", "pooling", "curve", "anchor", "bd_rate")
+BD_RATES = ("scene", "metric", "pooling", "curve", "anchor", "bd_rate", "note", "mask", "color_fit")
 
 Row = tuple[object, ...]
 
@@ -81,9 +81,13 @@ def _method(results: Results, metric: Metric) -> tuple[str, str]:
     return metric.needs.libraries, results.display(metric)
 
 
-def _provenance(results: Results, test: int) -> tuple[str, ...]:
+def option_cells(results: Results) -> tuple[str, str]:
     options = results.scorer.options
-    return str(options.mask or "none"), options.color_fit, results.backend(test), results.version
+    return str(options.mask or "none"), options.color_fit
+
+
+def _provenance(results: Results, test: int) -> tuple[str, ...]:
+    return *option_cells(results), results.backend(test), results.version
 
 
 def _plain(path: Path) -> str:

@@ -82,13 +82,13 @@ def write_picture(path: Path, image: Image) -> None:
     write_image(path, image)
 
 
-def protect_inputs(out: Path, scenes: Sequence[Scene | None], folders: Sequence[Path] = ()) -> None:
+def protect_inputs(out: Path, scenes: Sequence[Scene | None], others: Sequence[Path] = ()) -> None:
     inputs = [
         p.path.resolve() for scene in scenes if isinstance(scene, Views) for p in scene.pictures
     ]
     if out.resolve() in {f.resolve() for s in scenes if isinstance(s, Splats) for f in s.files}:
         raise InputError(out, "is the input itself. Choose another name.")
-    if out.resolve() in {*inputs, *(path.parent for path in inputs), *folders}:
+    if out.resolve() in {*inputs, *(path.parent for path in inputs), *map(Path.resolve, others)}:
         raise InputError(out, "holds the input's own pictures. Choose another place.")
 
 

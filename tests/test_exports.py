@@ -2,18 +2,22 @@
 
 import re
 import zlib
+from dataclasses import replace
 
 import av
 import numpy as np
 import pytest
 from driving import Driver
-from making import command, noisy, psnr, save_field, sliding_texture
+from making import command, image, noisy, psnr, save_field, sliding_texture
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QFileDialog
 
 from plenoscope.core import open_scene
-from plenoscope.core.image import read_image
+from plenoscope.core.image import read_image, write_image
+from plenoscope.core.metrics.apart import Terms
+from plenoscope.render import Lens
 from plenoscope.render.overlay import RAMP
+from plenoscope.viewer.window import figure
 
 pytestmark = pytest.mark.gl
 
@@ -88,9 +92,9 @@ def test_the_inset_moves_and_a_pdf_loses_nothing(driver, tmp_path, saving):
     driver.click(form.preview, point)
     form.zoom.setValue(2)
     form.every_test.setChecked(True)
-    figure = settled(driver).preview.sheet.figure
-    assert figure.box == pytest.approx((10, 60, 20, 20), abs=1)
-    assert [[bool(panel) for panel in row] for row in figure.rows] == [[1, 1, 1], [0, 1, 1]]
+    made = settled(driver).preview.sheet.figure
+    assert made.box == pytest.approx((10, 60, 20, 20), abs=1)
+    assert [[bool(panel) for panel in row] for row in made.rows] == [[1, 1, 1], [0, 1, 1]]
     saving(tmp_path / "figure.pdf")
     form.accept()
     driver.settle()
@@ -131,3 +135,21 @@ def test_the_command_saves_both_with_no_display(driver, tmp_path):
     assert ended.returncode == 0, ended.stderr
     assert read_image(tmp_path / "f.png").size[0] > 3 * 128 * SCALE
     assert len(frames_of(tmp_path / "v.mp4")) == 120
+
+
+def test_many_tests_wrap_and_a_refocused_figure_says_so(qtbot, tmp_path):
+    tests = [save_field(tmp_path / f"t{i}", noisy(VIEWS, 0.01 * i)).path for i in range(1, 7)]
+    workspace = Driver(qtbot, tests, save_field(tmp_path / "ref", VIEWS).path).workspace
+    request = replace(workspace.request, lens=Lens(aperture=1))
+    made = figure.compose(workspace.photographer, request, range(6), Terms())
+    assert [sum(map(bool, row)) for row in made.rows] == [4, 3, 3, 3]
+    assert made.panels[0].lines[1].endswith(", refocused")
+
+
+def test_no_export_replaces_a_mask(driver, tmp_path, plenoscope):
+    write_image(mask := tmp_path / "mask.png", image(np.ones_like(VIEWS[0, 0])))
+    before, options = mask.read_bytes(), (f"--ref={tmp_path}/ref", f"--mask={mask}")
+    assert "own pictures" in plenoscope.refused(
+        "view", tmp_path / "noisy", *options, f"--figure={mask}"
+    )
+    assert mask.read_bytes() == before

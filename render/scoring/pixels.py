@@ -19,6 +19,7 @@ from ...core.metrics.sheet import black_views
 from ...core.parallel import stream
 from ...core.progress import Progress
 from ..engine import Engine
+from ..export import protect_inputs
 from .witnesses import Witnesses
 
 COLOR_FITS = ("none", "global", "view")
@@ -65,6 +66,11 @@ class Pixels:
     def is_ready(self) -> bool:
         """False while a global colour fit is still to be made."""
         return self.options.color_fit != "global" or bool(self.fits)
+
+    def protect(self, out: Path) -> None:
+        """Refuses to write over a scene or a mask."""
+        scenes = [entry.scene for entry in self.comparison.entries]
+        protect_inputs(out, scenes, self.masks.files if self.masks else ())
 
     def frame(self, entry: Entry, view: int, keep: bool = True) -> Frame:
         if entry.pictures:

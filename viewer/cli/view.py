@@ -72,7 +72,6 @@ def view(
     from ...core.metrics import find_metrics
     from ...render import Engine
     from ...render.engine import warming_up
-    from ...render.export import protect_inputs
     from ..window.display import has_display
     from ..window.sources import Sources
 
@@ -89,6 +88,8 @@ def view(
     for path in saved:
         if path.suffix.lower() not in outputs[path]:
             raise InputError(path, f"must end in {' or '.join(outputs[path][:2])}.")
+    if figure and screenshot and figure.resolve() == screenshot.resolve():
+        raise InputError(figure, "is named for both the figure and the screenshot. Give two names.")
     if (figure or video) and not (tests or ref):
         raise PlenoscopeError("A figure or a video needs a scene. Name one.")
     if orbit and not video:
@@ -102,8 +103,6 @@ def view(
             raise
         comparison, question = None, error
     tell(comparison.notes if comparison else ())
-    for path in saved:
-        protect_inputs(path, [e.scene for e in comparison.entries] if comparison else [])
     visits = list(open_cameras(places).cameras.values()) if places else []
     app = start_windows(bool(saved))
     from ..window.memory import Memory
@@ -112,6 +111,9 @@ def view(
 
     engine = Engine(backend)
     scorer = window_scorer(comparison, engine, options) if comparison else None
+    if scorer:
+        for path in saved:
+            scorer.pixels.protect(path)
     settings = Settings(chosen, layout=layout, layer="heatmap")
     memory = None if saved else Memory.of_user()  # what is saved must not depend on the last run
     window = app.open_window(

@@ -58,11 +58,14 @@ def place_words(shot: Shot, comparison: Comparison) -> list[str]:
     request, words = shot.request, []
     if request.view is not None:
         words.append(comparison.view_label(request.view))
-        if (split := comparison.split(request.test)) is not None:
-            words.append(str(split[request.view]))
     elif comparison.field is not None:
         words.append("between views")
     return words + ["refocused"] * bool(request.lens.aperture)
+
+
+def split_words(shot: Shot, comparison: Comparison) -> list[str]:
+    view, split = shot.request.view, comparison.split(shot.request.test)
+    return [] if view is None or split is None else [str(split[view])]
 
 
 def score_words(shot: Shot, options: Options) -> list[str]:
@@ -70,14 +73,15 @@ def score_words(shot: Shot, options: Options) -> list[str]:
     if shot.is_pending:
         return [f"{title}: measuring…"]
     if not shot.score or shot.request.draft:  # a draft's would be of other pixels
-        return []
+        return list(filter(None, [_with_options("", shot, options)]))
     value, note = shot.judge.scale.format(shot.score.value), shot.score.note
     return [f"{title}: {note}" if note else f"{title} {value}"]
 
 
 def test_caption(shot: Shot, comparison: Comparison, options: Options) -> str:
     name = comparison.tests[shot.request.test].name
-    return BETWEEN.join([name, *place_words(shot, comparison), *score_words(shot, options)])
+    place = place_words(shot, comparison) + split_words(shot, comparison)
+    return BETWEEN.join([name, *place, *score_words(shot, options)])
 
 
 def _with_options(title: str, shot: Shot, options: Options) -> str:

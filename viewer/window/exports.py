@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ...core.image import Image, write_image
 from ...core.metrics.apart import Terms
-from ...render.export import protect_inputs, write_picture
+from ...render.export import write_picture
 from . import figure
 from .figure_form import FigureForm
 from .film import film, script
@@ -119,12 +119,11 @@ class Exports(QObject):
         return path
 
     def _submit(self, worker: Worker, path: Path, write: Callable[[Job], None]) -> None:
-        comparison = self._workspace.comparison
+        photographer = self._workspace.photographer
 
         def work(job: Job) -> None:
-            protect_inputs(
-                path, [entry.scene for entry in comparison.entries] if comparison else []
-            )
+            if photographer:
+                photographer.scorer.pixels.protect(path)
             write(job)
             job.post(self._workspace.told.emit, f"Saved {path}")
 

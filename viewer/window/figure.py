@@ -1,5 +1,6 @@
 """A figure for a paper: one viewpoint's pictures, each with a magnified inset, and the legend."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from .captions import Legend
 _PAGE_POINTS = 7 * 72  # the width of two columns
 _INSET = 0.42  # its side, as a share of the picture's shorter one
 _LEAST_WIDTH = 480  # pixels of a panel; smaller pictures are enlarged by a whole factor
+_MOST_COLUMNS = 5  # more would make the page's text too small to read
 _OUTLINE = QColor("#00d0ff")
 _INK = QColor("black")
 
@@ -64,22 +66,34 @@ def compose(
     }
     own, top, layers = shots[request.test], list[Panel | None](), list[Panel | None]()
     if own.reference:
-        lines = [
+        name, place = (
             captions.reference_caption(own, comparison),
-            *captions.place_words(own, comparison)[:1],
-        ]
+            captions.place_words(own, comparison),
+        )
+        lines = [name, ", ".join(word for word in place if word not in name.split(": "))]
         top.append(Panel(for_display(own.reference), lines))
         layers.append(None)
     for test, shot in shots.items():
         if shot.test and shot.shown is not None:
-            lines = [comparison.tests[test].name, *captions.score_words(shot, options)]
+            about = captions.split_words(shot, comparison) + captions.score_words(shot, options)
+            about += captions.place_words(shot, comparison) * (not own.reference)
+            lines = [comparison.tests[test].name, *about]
             top.append(Panel(for_display(shot.test), lines))
             legend = captions.legend_of(shot, options)
             layers.append(legend and Panel(shot.shown, [legend.title], legend))
     if not top:
         raise InputError(comparison.tests[request.test].scene.path, own.notice)
+    return Figure(_rows(top, layers), _worst_spot(own))
+
+
+def _rows(top: list[Panel | None], layers: list[Panel | None]) -> list[list[Panel | None]]:
+    """Each layer is below its picture, unless there is only one."""
     drawn = [panel for panel in layers if panel]
-    return Figure([top, layers] if len(drawn) > 1 else [top + drawn], _worst_spot(own))
+    bands = [top, layers] if len(drawn) > 1 else [top + drawn]
+    count = len(bands[0])
+    columns = math.ceil(count / math.ceil(count / _MOST_COLUMNS))
+    rows = [band[at : at + columns] for at in range(0, count, columns) for band in bands]
+    return [row for row in rows if any(row)]
 
 
 def _worst_spot(shot: Shot) -> tuple[float, float]:
@@ -188,8 +202,8 @@ class Sheet:
             page.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", exact))
             page.setPageMargins(QMarginsF())
             self.paint(page)
-        else:
-            self.image(self.width).save(content, "PNG")  # pyright: ignore
+        elif not self.image(self.width).save(content, "PNG"):  # pyright: ignore
+            raise InputError(path, "would be too large a picture. Save a PDF, or fewer tests.")
         write_bytes(path, bytes(content.data().data()))
 
 

@@ -80,7 +80,14 @@ def _paint(painter: QPainter, own: Photographer, shot: Shot, size: QSizeF, panes
             fitted = QRectF(0, 0, *shot.size)
             fitted.setSize(fitted.size().scaled(size, Qt.AspectRatioMode.KeepAspectRatio))
             fitted.moveCenter(area.center())
+            is_whole = round(fitted.width() * painter.transform().m11()) % shot.size[0] == 0
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not is_whole)
             painter.drawImage(fitted, theme.to_qimage(pixels))
         annotations.draw_tag(painter, area, caption, _CORNER)
+    if shot.notice:
+        cause = shot.notice.partition(". ")[0].rstrip(".")  # without the remedy
+        annotations.draw_tag(
+            painter, area, cause, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft
+        )
     if legend := captions.legend_of(shot, options):
         annotations.draw_legend(painter, area, legend)

@@ -1,19 +1,19 @@
 # Two targets: `base` is the default, and `full` adds every extra. See docs/container.md.
-ARG BASE=debian:bookworm-slim
+ARG BASE=python:3.14-slim-trixie
 
 FROM ${BASE} AS system
 WORKDIR /opt/plenoscope
-COPY Makefile ./
+COPY Makefile .python-version ./
 # NVIDIA's container toolkit mounts the driver, but not always this pointer to it.
 RUN apt-get update -qq \
     && apt-get install -qq --no-install-recommends ca-certificates make \
-    && make system \
+    && make python system \
     && rm -rf /var/lib/apt/lists/* \
     && echo '{"file_format_version": "1.0.0", "ICD": {"library_path": "libEGL_nvidia.so.0"}}' \
       > /usr/share/glvnd/egl_vendor.d/10_nvidia.json \
     && useradd --uid 1000 plenoscope \
     && install -d -m 1777 /home/plenoscope /data \
-    && python3 -m venv /opt/venv
+    && "python$(cat .python-version)" -m venv /opt/venv
 COPY constraints.txt ./
 # HOME and USER are set, since the host's user id has no entry in /etc/passwd.
 ENV PATH=/opt/venv/bin:$PATH \
@@ -28,7 +28,7 @@ CMD ["demo"]
 # NVIDIA's compiler comes from PyPI, in the release that PyTorch was built with.
 FROM system AS gsplat
 RUN apt-get update -qq \
-    && apt-get install -qq --no-install-recommends g++ python3-dev \
+    && apt-get install -qq --no-install-recommends g++ \
     && pip install torch ninja numpy packaging wheel 'cuda-toolkit[nvcc,cccl]'
 ARG CUDA_ARCHS="7.5 8.0 8.6 9.0 12.0+PTX"
 ARG MAX_JOBS=4

@@ -1,16 +1,14 @@
 # `make demo` and `make test` do all their own set-up. See docs/development.md.
 
-# Debian's names for what Qt, OpenGL and `python3 -m venv` need.
-PACKAGES := python3 python3-venv fonts-dejavu-core libdbus-1-3 libegl-mesa0 libegl1 \
+# Debian's names for what Qt and OpenGL need.
+PACKAGES := fonts-dejavu-core libdbus-1-3 libegl-mesa0 libegl1 \
 	libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0 libglx-mesa0 libsm6 libxcb-cursor0 \
 	libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 \
 	libxcb-xinerama0 libxkbcommon-x11-0
 TEST_PACKAGES := ffmpeg xauth xvfb
 
-# The first Python that is new enough, looked for only after the packages are installed.
-PYTHON ?= $$(for name in python3 python3.14 python3.13 python3.12 python3.11; do \
-	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
-	&& echo $$name && break; done)
+VERSION := $(file < .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 ON_SCREEN := xvfb-run -a -s '-screen 0 1920x1080x24'
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
@@ -35,7 +33,7 @@ OWN_ID = --user "$$(id -u):$$(id -g)" \
 	$(if $(findstring podman,$(ENGINE)),$$([ "$$(id -u)" = 0 ] || echo --userns=keep-id))
 
 .PHONY: demo test lint bench bench-long screenshots image container install \
-	system test-system
+	python system test-system
 
 demo: install
 	$(BIN)/plenoscope demo
@@ -87,15 +85,19 @@ install: .venv/.base
 	$(INSTALL) '.[all,dev]'
 	@touch $@ .venv/.base
 
-$(BIN)/pip: | system
-	@python=$(PYTHON); [ -n "$$python" ] || { \
-	  echo "Plenoscope needs Python 3.11 or newer. Install it with its venv module"; \
-	  echo "(Ubuntu 22.04: apt-get install python3.11-venv), then run make again."; exit 1; }; \
-	set -x; $$python -m venv .venv
+$(BIN)/pip: | python system
+	$(PYTHON) -m venv .venv
+
+python:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || ($(call ensure,python$(VERSION)-venv,Python $(VERSION))) || true
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { \
+	  echo "Plenoscope needs Python $(VERSION) with its venv module, and this system does not offer it."; \
+	  echo "Get it from python.org, pyenv, uv or conda-forge. If it is not on the path, name it: make PYTHON=FILE"; \
+	  exit 1; }
 
 system:
-	@$(call ensure,$(PACKAGES),Python 3.11 or newer; on Linux also EGL and OpenGL (Mesa or a GPU \
-	driver) with fontconfig and D-Bus and the xcb libraries of Qt 6 (xcb-cursor among them))
+	@$(call ensure,$(PACKAGES),on Linux EGL and OpenGL (Mesa or a GPU driver) with fontconfig and \
+	D-Bus and the xcb libraries of Qt 6 (xcb-cursor among them))
 
 test-system: | system
 	@$(call ensure,$(TEST_PACKAGES),ffmpeg and on Linux Xvfb; the tests start them)

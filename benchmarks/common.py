@@ -36,7 +36,7 @@ class Cost(NamedTuple):
     seconds: float
     memory: float = math.nan  # the peak, GB
 
-    def __truediv__(self, count: float) -> "Cost":
+    def __truediv__(self, count: float) -> Cost:
         return Cost(self.seconds / count, self.memory)
 
 

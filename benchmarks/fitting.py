@@ -29,7 +29,7 @@ def report(name: str, steps: int, seconds: float, pair: Comparison, views: np.nd
         return -10 * np.log10(np.mean(errors[masks[view]] if masks else errors))
 
     drawn = (ENGINE.render(pair.splats, pair.cameras[v]).quantised(255).to_float() for v in views)
-    ours = np.mean(list(map(psnr, views, drawn)))
+    ours = np.mean(list(map(psnr, views, drawn, strict=True)))
     plain = np.mean(list(map(partial(psnr, rgb=np.delete(photos, views, 0).mean(axis=0)), views)))
     frame = median_seconds(partial(ENGINE.render, pair.splats, pair.cameras[0]), 15)
     cells = f"{seconds:.0f}", f"{steps / seconds:.1f}", f"{seconds / steps / frame:.1f}"

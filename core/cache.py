@@ -4,7 +4,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from .errors import PlenoscopeError
 
@@ -12,9 +12,6 @@ from .errors import PlenoscopeError
 class Sized(Protocol):
     @property
     def nbytes(self) -> int: ...
-
-
-T = TypeVar("T", bound=Sized)
 
 
 class Cache:
@@ -36,7 +33,7 @@ class Cache:
                 self._entries.move_to_end(key)
             return self._entries.get(key)
 
-    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+    def get[T: Sized](self, key: Hashable, make: Callable[[], T]) -> T:
         if (found := self.peek(key)) is not None:
             return found
         made = make()  # outside the lock, so that threads decode side by side

@@ -130,7 +130,7 @@ class Camera:
         x, y = np.subtract(x, self.cx) / self.fx, np.subtract(y, self.cy) / self.fy
         return np.stack([x, y, np.ones_like(x)], axis=-1) * z @ self.rotation + self.position
 
-    def matches(self, other: "Camera") -> bool:
+    def matches(self, other: Camera) -> bool:
         """Whether the two draw the same picture, allowing for rounding in a file."""
         return bool(
             self.size == other.size

@@ -129,7 +129,7 @@ class Comparison:
         return isinstance(scene, Splats) or (isinstance(scene, LightField) and bool(self.field))
 
     @property
-    def at_photos(self) -> "Comparison":
+    def at_photos(self) -> Comparison:
         """The same tests at the reference's own views."""
         return self._origin or self
 
@@ -139,7 +139,7 @@ class Comparison:
         own = self.at_photos
         return bool(own.reference and own.reference.pictures and own.cameras)
 
-    def along(self, path: str) -> "Comparison":
+    def along(self, path: str) -> Comparison:
         """At a named path's cameras, or a file's or folder's. Photos are only evidence there."""
         for test in self.tests:
             if not isinstance(test.scene, Splats):

@@ -30,7 +30,7 @@ class Image:
     samples: np.ndarray  # (H, W, 3) RGB; uint8 up to a peak of 255, else uint16
     peak: int  # the sample that means white
     ycbcr: np.ndarray | None = None  # (3, H, W) uint16, if its file holds these in place of RGB
-    coding: "Coding | None" = None  # of those
+    coding: Coding | None = None  # of those
 
     @property
     def bits(self) -> int:
@@ -50,11 +50,11 @@ class Image:
         rows.flags.writeable = False
         return rows
 
-    def equals(self, other: "Image", mask: np.ndarray | None = None) -> bool:
+    def equals(self, other: Image, mask: np.ndarray | None = None) -> bool:
         where = None if mask is None else mask.view(np.uint8)
         return cv2.norm(self.samples, other.samples, cv2.NORM_INF, where) == 0
 
-    def middle(self, size: tuple[int, int]) -> "Image":
+    def middle(self, size: tuple[int, int]) -> Image:
         """Its central part, of this width and height."""
         left, top = ((whole - part) // 2 for whole, part in zip(self.size, size, strict=True))
         part = self.samples[top : top + size[1], left : left + size[0]]

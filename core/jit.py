@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator
 from numbers import Number
 from pathlib import Path
 from types import CodeType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Casts for kernels, where they are plain numbers. Without them Numba widens to 64 bits, and it
 # checks signed indices for being negative; either halves the speed of a vector loop.
@@ -28,14 +26,14 @@ _OPTIONS: dict[str, Any] = {
 _BASIS = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("jit.py", "lanes.py"))
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """A compiled function that Python calls."""
     compiled: Any = njit(**_OPTIONS)(function)
     compiled._cache = _Cache(function)  # where `cache=True` puts Numba's own
     return cast(F, compiled)
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """A compiled helper of kernels."""
     return cast(F, njit(forceinline=True, **_OPTIONS)(function))
 

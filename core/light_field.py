@@ -174,13 +174,13 @@ class LightField(Views):
         view = self.nearest(self.offset_of(camera))
         return view if self.rig.camera(*self.offset(view)).matches(camera) else None
 
-    def select(self, table: np.ndarray, note: str | None = None) -> "LightField":
+    def select(self, table: np.ndarray, note: str | None = None) -> LightField:
         """The field made of the views whose numbers stand in a (rows, cols) table."""
         pictures = [self.pictures[view] for view in table.ravel()]
         notes = (*self.notes, note) if note else self.notes
         return LightField(self.path, pictures, table.shape, self.layout, self.calibration, notes)
 
-    def central(self, count: int) -> "LightField":
+    def central(self, count: int) -> LightField:
         """The central `count` x `count` views; a single row or column stays one."""
         rows, cols = (1 if side == 1 else count for side in self.shape)
         if count < 1 or rows > self.rows or cols > self.cols:
@@ -194,7 +194,7 @@ class LightField(Views):
         field.whole = self
         return field
 
-    def in_rig_of(self, other: "LightField") -> "LightField":
+    def in_rig_of(self, other: LightField) -> LightField:
         field = self.select(np.arange(len(self)).reshape(self.shape))
         field._rig_owner, field.whole = other, field if self.whole is self else self.whole
         return field

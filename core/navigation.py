@@ -54,7 +54,7 @@ class Navigator:
     def follow(self, camera: Camera) -> None:
         """Move to one of the cameras of `orbit_path`."""
 
-    def take_place_of(self, other: "Navigator") -> None:
+    def take_place_of(self, other: Navigator) -> None:
         """Stand where it did, in a comparison that was opened again."""
         self.go_to(min(other.last_view, len(self.comparison) - 1))
 

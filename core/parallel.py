@@ -9,16 +9,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
-A = TypeVar("A")
-R = TypeVar("R")
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 _helpers = ThreadPoolExecutor(max(1, CORES - 1), "plenoscope-kernel")
 
 
-def for_each(count: int, job: Callable[[int], R]) -> list[R]:
+def for_each[R](count: int, job: Callable[[int], R]) -> list[R]:
     """[job(0), ..., job(count - 1)]. The caller works too, so nested calls cannot deadlock."""
     tickets = itertools.count()
     results: dict[int, R] = {}
@@ -37,12 +33,12 @@ def for_each(count: int, job: Callable[[int], R]) -> list[R]:
     return [results[index] for index in range(count)]
 
 
-def for_spans(length: int, step: int, job: Callable[[int, int], R]) -> list[R]:
+def for_spans[R](length: int, step: int, job: Callable[[int, int], R]) -> list[R]:
     """job(start, stop) over 0..length. Spans ignore the core count, so sums repeat exactly."""
     return for_each(-(-length // step), lambda i: job(i * step, min(length, (i + 1) * step)))
 
 
-def stream(
+def stream[A, R](
     job: Callable[[A], R],
     items: Iterable[A],
     workers: int = min(CORES, 16),  # each holds whole frames

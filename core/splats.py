@@ -24,8 +24,8 @@ SH_C0 = 0.28209479177387814  # colour = 0.5 + SH_C0 * sh[:, 0], before the highe
 class Training(NamedTuple):
     """What a trainer's output says of where its splats came from."""
 
-    capture: "Capture | None"  # if its photos were found
-    track: "Track | None"  # that capture's cameras, or else the trainer's own record of them
+    capture: Capture | None  # if its photos were found
+    track: Track | None  # that capture's cameras, or else the trainer's own record of them
     held_out: frozenset[str] | None  # the views that it was not trained on, if that is known
 
 

@@ -6,7 +6,6 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
@@ -38,15 +37,12 @@ class Table(BaseModel):
         return plain
 
 
-T = TypeVar("T", bound=Table)
-
-
 class TomlFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.text = read_text(path)
 
-    def read(self, model: type[T]) -> T:
+    def read[T: Table](self, model: type[T]) -> T:
         try:
             return model.model_validate(tomllib.loads(self.text))
         except tomllib.TOMLDecodeError as error:

@@ -11,11 +11,8 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 from ..core.errors import PlenoscopeError
-
-R = TypeVar("R")
 
 GL_RENDERER = 0x1F01
 _SOFTWARE = re.compile("llvmpipe|softpipe|swrast|software|basic render", re.I)
@@ -81,7 +78,7 @@ def require() -> None:
     run(lambda: None)
 
 
-def run(job: Callable[[], R]) -> R:
+def run[R](job: Callable[[], R]) -> R:
     """Do `job` with the context current, and wait for its result."""
 
     def started_job() -> R:

@@ -67,7 +67,7 @@ class Engine:
 
         return light_field.render(scene, camera, lens, draft)
 
-    def drawing(self, splats: Splats, camera: Camera) -> "AbstractContextManager[Drawing]":
+    def drawing(self, splats: Splats, camera: Camera) -> AbstractContextManager[Drawing]:
         """For asking which Gaussian draws what. Only the `cpu` rasteriser can tell."""
         return self._rasteriser(splats, "cpu").drawing(camera)
 

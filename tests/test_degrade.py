@@ -78,7 +78,7 @@ def test_fine_coding_keeps_colours_order_size_and_depth(tmp_path, peak, size, ca
     write_coded(codec, codec.encode(0), tmp_path / "out")
     coded = open_scene(tmp_path / "out")
     assert (coded.shape, coded.size, coded.peak) == ((2, 3), size[::-1], peak)
-    assert min(map(psnr, pixels(coded), pixels(codec.field))) > 45
+    assert min(map(psnr, pixels(coded), pixels(codec.field), strict=True)) > 45
     assert capfd.readouterr().err == ""
 
 

@@ -49,7 +49,7 @@ def test_a_fit_predicts_held_out_views_and_score_agrees(capture, plenoscope):
     photos = splats.training.capture
     assert photos.pictures[0].size == (80, 60)
     drawn = (ENGINE.render(splats, photos.cameras[v]).quantised(255).to_float() for v in (0, 6))
-    score = np.mean(list(map(psnr, drawn, pixels(photos)[[0, 6]])))
+    score = np.mean(list(map(psnr, drawn, pixels(photos)[[0, 6]], strict=True)))
     assert score > psnr(pixels(photos).mean(axis=0), pixels(photos)[6]) + 6
     assert f"{score:.2f} dB" in said
     plenoscope("score", "runs/a.ply", "--metric", "psnr", "--out", "scores")

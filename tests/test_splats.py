@@ -103,7 +103,7 @@ def test_threads_get_the_frames_that_they_asked_for(engine):
     alone = [engine.render(splats, camera).rgb for camera in cameras]
     with ThreadPoolExecutor(4) as pool:
         together = pool.map(lambda camera: engine.render(splats, camera).rgb, cameras)
-    assert all(map(np.array_equal, alone, together))
+    assert all(map(np.array_equal, alone, together, strict=True))
 
 
 @pytest.mark.gl

@@ -94,7 +94,7 @@ def test_splats_match_the_field_and_the_damage_is_local(demo):
         np.array([ENGINE.render(splats, camera).rgb.clip(0, 1) for camera in field.cameras])
         for splats in map(open_scene, demo.tests[-2:])
     )
-    assert min(map(psnr, clean, pixels(field))) > 25  # a small picture is mostly edges
+    assert min(map(psnr, clean, pixels(field), strict=True)) > 25  # a small picture is mostly edges
     changed = (np.abs(damaged - clean).max(axis=-1) > 0.05).mean(axis=(1, 2))
     assert 0.004 < changed.min() < changed.max() < 0.15
     assert changed.argmax() == field.cols - 1

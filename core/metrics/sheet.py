@@ -22,7 +22,7 @@ class Cell(NamedTuple):
     failed: bool = False  # something went wrong, so another try may give one
 
     @classmethod
-    def failure(cls, message: str) -> "Cell":
+    def failure(cls, message: str) -> Cell:
         return cls(math.nan, message, failed=True)
 
 

@@ -7,14 +7,12 @@ Every second round repeats the one before it with the sides swapped.
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from .methods import Mode
 from .settings import Study
 
-T = TypeVar("T")
 Item = tuple[str, str]  # scene and stimulus
 
 
@@ -22,7 +20,7 @@ def generator(*key: object) -> np.random.Generator:
     return np.random.default_rng(list(hashlib.sha256(json.dumps(key).encode()).digest()))
 
 
-def shuffled(items: Sequence[T], rng: np.random.Generator) -> list[T]:
+def shuffled[T](items: Sequence[T], rng: np.random.Generator) -> list[T]:
     return [items[i] for i in rng.permutation(len(items))]
 
 

@@ -63,7 +63,7 @@ class Keys:
         try:
             parts = [self._picture(photos.reference, view) for view in views]
             parts += [self._file(masks, masks.files, file) for file in masks.files] if masks else []
-        except (_UnknownError, InputError):
+        except _UnknownError, InputError:
             return None
         return hash_of([own, parts, cameras_hash(photos.cameras)])[:32]
 
@@ -74,7 +74,7 @@ class Keys:
             parts = [self._picture(entry, view) for view in views for entry in entries if entry]
             if masks:
                 parts += [self._file(masks, masks.files, masks.files[view]) for view in views]
-        except (_UnknownError, InputError):
+        except _UnknownError, InputError:
             return None
         self.warm.add(test)
         # With no reference, the test's own depth decides the rounding.

@@ -71,7 +71,7 @@ class Scorer:
         comparison: Comparison,
         engine: Engine,
         options: Options | None = None,
-        means: "Means | Remote" = Means(),  # noqa: B008
+        means: Means | Remote = Means(),  # noqa: B008
         rescore: bool = False,
     ) -> None:
         self.comparison, self.engine = comparison, engine

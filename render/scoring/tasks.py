@@ -33,7 +33,7 @@ class Task(NamedTuple):
     view: int
     wanted: dict[int, list[Metric]]  # by test
 
-    def by_test(self) -> "list[Task]":
+    def by_test(self) -> list[Task]:
         return [self._replace(wanted={test: own}) for test, own in self.wanted.items()]
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Witnesses:
     """Thread-safe. A test's held-out photos are never called, nor the one of the view itself."""
 
-    def __init__(self, pixels: "Pixels") -> None:
+    def __init__(self, pixels: Pixels) -> None:
         self._pixels: Pixels = weakref.proxy(pixels)  # a cycle would keep old splats in memory
         self._photos = pixels.comparison.at_photos
         self._token = object()  # for the cache, which must not keep the scenes alive

@@ -21,7 +21,7 @@ class Sighting(NamedTuple):
     depth: float  # the usual one
 
     @classmethod
-    def of(cls, camera: Camera, depth: np.ndarray, faults: np.ndarray) -> "Sighting":
+    def of(cls, camera: Camera, depth: np.ndarray, faults: np.ndarray) -> Sighting:
         coarse = camera.resized(_CELLS, _CELLS)
         z = cv2.resize(depth, coarse.size, interpolation=cv2.INTER_NEAREST_EXACT)
         y, x = np.nonzero(z)

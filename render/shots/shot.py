@@ -33,7 +33,7 @@ class Request:
     def is_stored(self) -> bool:
         return self.view is not None and self.lens.aperture == 0
 
-    def measures_as(self, other: "Request") -> bool:
+    def measures_as(self, other: Request) -> bool:
         """Whether both ask one metric about the same pixels."""
         mine, theirs = ((r.test, r.metric, r.view, r.lens, r.draft) for r in (self, other))
         cameras = self.camera and other.camera and self.camera.matches(other.camera)

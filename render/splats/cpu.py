@@ -132,7 +132,7 @@ class Rasteriser:
         return (self._thinned if is_large else self).render(camera)
 
     @cached_property
-    def _thinned(self) -> "Rasteriser":
+    def _thinned(self) -> Rasteriser:
         return Rasteriser(thinned(self._splats, _DRAFT_GAUSSIANS))
 
     @contextmanager

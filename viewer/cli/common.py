@@ -90,7 +90,7 @@ def scoring_options(
     display: str | None,
     weights: Path | None,
     crossscore: Path | None = None,
-) -> "Options":
+) -> Options:
     from ...core.display import DisplayProfile, profile_path
     from ...core.errors import InputError
     from ...core.metrics.weights import CHECKPOINT, FOLDER

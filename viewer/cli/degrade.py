@@ -108,7 +108,7 @@ def splats(
     _make(partial(splatted, catalogue, step, steps, rates, seed, backend))
 
 
-def _catalogue(path: Path, out: Path, scene: str | None, central: int | None) -> "Catalogue":
+def _catalogue(path: Path, out: Path, scene: str | None, central: int | None) -> Catalogue:
     from ...core import InputError, LightField, open_scene
     from ...render.stimuli.catalogue import Catalogue
     from ...render.stimuli.degrade import black_view_notes
@@ -140,7 +140,7 @@ def _rates(text: str) -> list[float]:
     return rates
 
 
-def _make(stimuli: Callable[["Progress"], Iterable["Stimulus"]]) -> None:
+def _make(stimuli: Callable[[Progress], Iterable[Stimulus]]) -> None:
     """Lists those that were made, even if a later one fails: they stay, and are never replaced."""
     from ...render.stimuli.coding import TOLERANCE
 

@@ -74,7 +74,7 @@ def summary(results: Results) -> str:
             rows.append([*what, *map(shown, pooled), worst, shown(score)])
     rows = rows if results.has_rates else [[name, *rest] for name, _, *rest in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
 def _method(results: Results, metric: Metric) -> tuple[str, str]:

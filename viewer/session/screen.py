@@ -41,7 +41,7 @@ _FORMATS = {8: QImage.Format.Format_RGBX8888, 10: QImage.Format.Format_BGR30}
 class Act(QObject):
     """What has the screen for a while. It gets the input, and paints when it has asked to."""
 
-    def __init__(self, screen: "Screen") -> None:
+    def __init__(self, screen: Screen) -> None:
         super().__init__()
         self.screen = screen
 

@@ -29,13 +29,13 @@ class Memory:
         self._file = file
 
     @classmethod
-    def of_user(cls) -> "Memory":
+    def of_user(cls) -> Memory:
         return cls(user_config_path("plenoscope") / "window.json")
 
     def read(self) -> Remembered:
         try:
             return Remembered.model_validate_json(read_bytes(self._file) if self._file else "{}")
-        except (InputError, ValidationError):
+        except InputError, ValidationError:
             return Remembered()
 
     @contextlib.contextmanager

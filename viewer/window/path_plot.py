@@ -1,5 +1,7 @@
 """The score along the path, one line a test. Scrubbing it moves the camera."""
 
+from itertools import pairwise
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
@@ -83,7 +85,7 @@ class PathPlot(QWidget):
                 ]
                 painter.setPen(theme.pen(colour, 2 if test == current and len(xs) < 500 else 1))
                 if len(points) > 1:
-                    painter.drawLines(list(map(QLineF, points, points[1:])))
+                    painter.drawLines([QLineF(*ends) for ends in pairwise(points)])
                 else:
                     painter.drawEllipse(points[0], 1, 1)
 

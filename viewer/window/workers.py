@@ -15,7 +15,7 @@ from ...core.metrics.apart import CancelledError
 class Job:
     """A running job's link to the GUI thread."""
 
-    def __init__(self, worker: "Worker") -> None:
+    def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self.dropped = threading.Event()
 

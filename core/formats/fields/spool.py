@@ -20,7 +20,7 @@ _ROOM = 32 << 30  # bytes for all of them; beyond that, the oldest are dropped a
 class Spool:
     """Thread-safe. `read` gives `count` arrays of one shape and type, and is called when needed."""
 
-    _filled: "list[weakref.ref[Spool]]" = []  # noqa: RUF012
+    _filled: list[weakref.ref[Spool]] = []  # noqa: RUF012
 
     def __init__(self, path: Path, count: int, read: Callable[[], Iterable[np.ndarray]]) -> None:
         self._path, self._count, self._read = path, count, read

@@ -5,6 +5,7 @@ The axes stay as they are stored. The format says that y is up, but common write
 
 import gzip
 import struct
+from compression import zstd
 from pathlib import Path
 from typing import IO, Any
 
@@ -59,16 +60,15 @@ def _xyzw(turns: np.ndarray) -> np.ndarray:
 
 
 def _streams(file: IO[bytes], sizes: list[int]) -> list[bytes]:
-    import zstandard
-
     file.seek(struct.unpack("<I", file.read(4))[0])
     lengths = [struct.unpack("<QQ", file.read(16))[0] if size else 0 for size in sizes]
     start, parts = file.tell(), []
     for size, length in zip(sizes, lengths, strict=True):
         file.seek(start)
         try:
-            parts.append(_exactly(zstandard.ZstdDecompressor().stream_reader(file), size))
-        except zstandard.ZstdError as error:
+            with zstd.open(file) as stream:
+                parts.append(_exactly(stream, size))
+        except zstd.ZstdError as error:
             raise ValueError(error) from error
         start += length
     return parts

@@ -17,7 +17,7 @@ def caveats(analysis: Analysis) -> Iterator[str]:
         yield f"Screening rejected {rejected} of {everyone}. --screen none keeps them all."
     for mode in panel.modes:
         where = f" in {mode} mode" * (len(panel.modes) > 1)
-        if (kept := (analysis.kept & panel.took(mode)).sum()) < _ENOUGH:
+        if (kept := int((analysis.kept & panel.took(mode)).sum())) < _ENOUGH:
             yield f"Scores{where} rest on only {count(kept, 'observer')}; use {_ENOUGH} or more."
         if scenes := panel.unanchored(mode):
             yield (

@@ -63,7 +63,7 @@ def methods(analysis: Analysis) -> str:
     if bool(tables["halves"]["split_half"].notna().any()):
         text.append(f"Ceilings on agreement come from {SPLITS} random splits of the observers.")
     if not analysis.modes.empty:
-        paired = (analysis.kept & panel.took("passive") & panel.took("interactive")).sum()
+        paired = int((analysis.kept & panel.took("passive") & panel.took("interactive")).sum())
         text.append(
             f"Each mode was scaled alone, and the {count(paired, 'observer')} who did both were "
             "resampled with both. A family's shift is the mean over its stimuli; the shifts' "

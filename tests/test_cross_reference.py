@@ -226,6 +226,7 @@ def test_own_weights_learn_and_are_named_as_the_users(
     for step, splats in enumerate([wall(np.full((120, 160, 3), 0.5)), blurred(), wall()]):
         ply.write(Path(f"fit/step_{step}.ply"), replace(splats, training=training))
     plenoscope("train-crossscore", "fit", "--side", 84, "--steps", 80, "--out", "own.safetensors")
+    plenoscope("info", "fit/step_0.ply", "--set", "aligned=true")
     arguments = "score", "fit/step_0.ply", "fit/step_2.ply", "--out", "o", "--metric"
     assert "train-crossscore" in plenoscope.refused(*arguments, "crossscore-own")
     plenoscope(

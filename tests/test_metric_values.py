@@ -164,6 +164,7 @@ def vgg_state():
 def test_lpips_matches_its_authors_package_in_strips_too(monkeypatch, strip):
     import lpips as authors
 
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # for the package's own weights
     monkeypatch.setattr(lpips, "_STRIP", strip)
     model, state = authors.LPIPS(net="vgg", pnet_rand=True, verbose=False), vgg_state()
     for name, values in model.net.named_parameters():
@@ -180,6 +181,7 @@ def test_st_lpips_matches_its_authors_package(monkeypatch):
         monkeypatch.setitem(sys.modules, undeclared, Mock())
     from stlpips_pytorch import stlpips
 
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")
     a, b = pair()
     model = stlpips.LPIPS(net="alex", variant="shift_tolerant", verbose=False)
     expected = model(tensor(a), tensor(b), normalize=True).item()

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 from zipfile import BadZipFile
 
@@ -21,6 +22,7 @@ from .settings import Settings, read_settings
 
 # What parsing raises when the bytes are not as their format says.
 _MALFORMED = (
+    *(TokenError, SyntaxError),  # from NumPy, on a header
     *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError),
     *(EOFError, NotImplementedError, struct.error, zlib.error, BadZipFile),
 )

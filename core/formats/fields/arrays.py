@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
@@ -128,10 +127,7 @@ def _as_image(source: Source, values: np.ndarray) -> Image:
 def _npy(path: Path) -> tuple[Shape, Callable[[], np.ndarray]]:
     """Mapped anew for each view, so that it neither stays in memory nor outlives its file."""
     load = partial(np.lib.format.open_memmap, path, "r")
-    try:
-        return load().shape, load
-    except (TokenError, SyntaxError) as error:
-        raise ValueError("its header") from error
+    return load().shape, load
 
 
 def _mat(path: Path) -> tuple[Shape, Callable[[], np.ndarray]]:

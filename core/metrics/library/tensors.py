@@ -65,8 +65,12 @@ def read_tensors(path: Path) -> Any:
 
 
 def packaged(distribution: str, file: str) -> dict[str, torch.Tensor]:
-    """Weights that their authors ship in a package, which is not imported."""
-    return read_tensors(Path(str(metadata.distribution(distribution).locate_file(file))))
+    """Weights that their authors ship in a package, which is not imported.
+
+    PyTorch's restricted reader refuses their old format. They are installed code, not users' files.
+    """
+    path = Path(str(metadata.distribution(distribution).locate_file(file)))
+    return torch.load(path, map_location="cpu", weights_only=False)
 
 
 class _Convolution(nn.Conv2d):

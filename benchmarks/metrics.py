@@ -29,7 +29,7 @@ for file in sorted(pathlib.Path(sys.argv[1]).glob("*.png"))[: int(sys.argv[3])]:
 """
 THEIR_LPIPS = """
 import sys, lpips, torch
-model = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+model = lpips.LPIPS(net="vgg", pretrained=False, pnet_rand=True, verbose=False)
 with torch.no_grad():
     model(*(lpips.im2tensor(lpips.load_image(file)) for file in sys.argv[1:]))
 """

@@ -73,22 +73,13 @@ def packaged(distribution: str, file: str) -> dict[str, torch.Tensor]:
     return torch.load(path, map_location="cpu", weights_only=False)
 
 
-class _Convolution(nn.Conv2d):
-    """3x3. On a CPU, NNPACK's Winograd transform is two to three times as fast as the default."""
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        if input.is_cpu and self.in_channels > 3 and torch.backends.nnpack.is_available():
-            return torch._nnpack_spatial_convolution(input, self.weight, self.bias, (1, 1))  # pyright: ignore
-        return super().forward(input)
-
-
 def vgg_features(weights: Weights, stages: tuple[int, ...]) -> nn.Sequential:
     """VGG's convolutions, numbered as in torchvision. `stages` counts those of each size."""
     layers, before = [], 3
     for count, width in zip(stages, (64, 128, 256, 512, 512), strict=True):
         for _ in range(count):
             layers += [
-                _Convolution(before, width, 3, padding=1, device="meta"),
+                nn.Conv2d(before, width, 3, padding=1, device="meta"),
                 nn.ReLU(inplace=True),
             ]
             before = width
@@ -100,7 +91,8 @@ def vgg_features(weights: Weights, stages: tuple[int, ...]) -> nn.Sequential:
         features.load_state_dict(state, assign=True)
     except (SafetensorError, OSError, RuntimeError) as error:
         raise damaged(path) from error
-    return features
+    # On a CPU, this order makes the first stage twice as fast.
+    return features.to(memory_format=torch.channels_last)  # pyright: ignore
 
 
 def ready(network: nn.Module) -> Any:

@@ -7,6 +7,7 @@ from making import random_splats
 from plenoscope.core import Camera, Rig
 from plenoscope.core.orbit import Orbit, meeting_point, upright
 from plenoscope.core.paths import default_orbit, serpentine
+from plenoscope.viewer.window.annotations import frustum_corners
 
 LENS = Camera(64, 48, 60, 62, 31, 25)
 SPLATS = random_splats(2000, degree=0)
@@ -68,3 +69,14 @@ def test_the_serpentine_visits_every_view_by_single_steps(rows, cols):
     order = serpentine(rows, cols)
     assert order[0] == 0 and sorted(order) == list(range(rows * cols))
     assert (np.abs(np.diff(np.divmod(order, cols))).sum(axis=0) == 1).all()
+
+
+def test_frusta_start_at_their_cameras_and_end_at_the_pictures_corners():
+    cameras = [START.turned(i, 0.3 * i).camera.resized(30 + i, 20 * i) for i in (1, 2, 3)]
+    for camera, (eye, *corners) in zip(cameras, frustum_corners(cameras), strict=True):
+        assert eye == pytest.approx(camera.position)
+        seen = camera.project(np.array(corners))
+        assert seen[:, :2] / camera.size == pytest.approx(
+            np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+        )
+        assert (seen[:, 2] > 0).all()

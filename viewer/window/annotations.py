@@ -81,15 +81,16 @@ def draw_outline(painter: QPainter, area: QRectF) -> None:
 
 def frustum_corners(cameras: tuple[Camera, ...]) -> np.ndarray:
     """(N, 5, 3) each camera's position and the corners of a small picture in front of it."""
-    positions = np.array([camera.position for camera in cameras])
-    size = 0.07 * float(np.linalg.norm(positions.std(axis=0))) or 0.05
-    corners = [
-        camera.unproject(
-            [0, camera.width, camera.width, 0], [0, 0, camera.height, camera.height], size
-        )
-        for camera in cameras
-    ]
-    return np.concatenate([positions[:, None], corners], axis=1)
+    # All at once, since this runs in a paint, and there may be thousands.
+    poses = np.array([camera.world_to_camera[:3] for camera in cameras])
+    lenses = np.array([(c.fx, c.fy, c.cx, c.cy, c.width, c.height) for c in cameras])
+    focal, centre, size = lenses.reshape(-1, 3, 1, 2).swapaxes(0, 1)
+    rotations = poses[..., :3]
+    positions = -poses[:, None, :, 3] @ rotations
+    depth = 0.07 * float(np.linalg.norm(positions.std(axis=0))) or 0.05
+    slopes = (size * [(0, 0), (1, 0), (1, 1), (0, 1)] - centre) / focal
+    corners = depth * np.insert(slopes, 2, 1, axis=2) @ rotations + positions
+    return np.concatenate([positions, corners], axis=1)
 
 
 def draw_frusta(

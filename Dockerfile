@@ -26,10 +26,10 @@ ENTRYPOINT ["plenoscope"]
 CMD ["demo"]
 
 # NVIDIA's compiler comes from PyPI, in the release that PyTorch was built with.
-FROM system AS gsplat
-RUN apt-get update -qq \
-    && apt-get install -qq --no-install-recommends g++ \
-    && pip install torch ninja numpy packaging wheel 'cuda-toolkit[nvcc,cccl]'
+FROM system AS wheels
+RUN make compiler \
+    && pip wheel --no-deps --wheel-dir /wheels flip-evaluator \
+    && pip install torch ninja numpy packaging wheel 'cuda-toolkit[nvcc]' nvidia-cuda-cccl
 ARG CUDA_ARCHS="7.5 8.0 8.6 9.0 12.0+PTX"
 ARG MAX_JOBS=4
 # gsplat asks for C++17, and PyTorch's headers need 20.
@@ -40,7 +40,7 @@ RUN export NVCC_APPEND_FLAGS=-std=c++20 \
       --no-binary gsplat --wheel-dir /wheels gsplat
 
 FROM system AS full
-COPY --from=gsplat /wheels /wheels
+COPY --from=wheels /wheels /wheels
 COPY . .
 RUN pip install /wheels/*.whl '.[all]' && python -c 'import torch, gsplat.csrc'
 USER plenoscope

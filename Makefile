@@ -33,7 +33,7 @@ OWN_ID = --user "$$(id -u):$$(id -g)" \
 	$(if $(findstring podman,$(ENGINE)),$$([ "$$(id -u)" = 0 ] || echo --userns=keep-id))
 
 .PHONY: demo test lint bench bench-long screenshots image container install \
-	python system test-system
+	python compiler system test-system
 
 demo: install
 	$(BIN)/plenoscope demo
@@ -81,7 +81,7 @@ install: .venv/.base
 	$(INSTALL) .
 	@touch $@
 
-.venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.all: pyproject.toml constraints.txt | $(BIN)/pip compiler
 	$(INSTALL) '.[all,dev]'
 	@touch $@ .venv/.base
 
@@ -94,6 +94,12 @@ python:
 	  echo "Plenoscope needs Python $(VERSION) with its venv module, and this system does not offer it."; \
 	  echo "Get it from python.org, pyenv, uv or conda-forge. If it is not on the path, name it: make PYTHON=FILE"; \
 	  exit 1; }
+
+# For flip-evaluator, which has no wheel for this Python.
+compiler: | python
+	@$(call ensure,g++,a C++ compiler)
+	@[ -f "$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] \
+	  || $(call ensure,python$(VERSION)-dev,the headers of Python)
 
 system:
 	@$(call ensure,$(PACKAGES),on Linux EGL and OpenGL (Mesa or a GPU driver) with fontconfig and \

@@ -97,7 +97,7 @@ python:
 
 # For flip-evaluator, which has no wheel for this Python.
 compiler: | python
-	@$(call ensure,g++,a C++ compiler)
+	@$(call ensure,build-essential,a C++ compiler)
 	@[ -f "$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] \
 	  || $(call ensure,python$(VERSION)-dev,the headers of Python)
 

@@ -154,6 +154,10 @@ class WorstViews(QWidget):
                 room = caption.adjusted(
                     0, 0, -painter.fontMetrics().horizontalAdvance(score) - 6, 0
                 )
+                # The ends of views' names are what tells them apart.
+                name = painter.fontMetrics().elidedText(
+                    name, Qt.TextElideMode.ElideLeft, int(room.width())
+                )
                 theme.draw_text(painter, room, name, theme.MUTED)
                 theme.draw_text(painter, caption, score, theme.TEXT, theme.RIGHT)
 

@@ -8,8 +8,8 @@ PACKAGES := fonts-dejavu-core libdbus-1-3 libegl-mesa0 libegl1 \
 TEST_PACKAGES := ffmpeg xauth xvfb
 
 VERSION := $(file < .python-version)
-PYTHON ?= python$(VERSION)
 BIN := .venv/bin
+PYTHON ?= $(or $(wildcard $(BIN)/python),python$(VERSION))
 ON_SCREEN := xvfb-run -a -s '-screen 0 1920x1080x24'
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 

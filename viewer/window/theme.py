@@ -86,11 +86,10 @@ def draw_text(
     text: str,
     colour: QColor = TEXT,
     align: Qt.AlignmentFlag = LEFT,
+    elide: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle,
 ) -> None:
     painter.setPen(colour)
-    fitted = painter.fontMetrics().elidedText(
-        text, Qt.TextElideMode.ElideMiddle, int(area.width()) + 1
-    )
+    fitted = painter.fontMetrics().elidedText(text, elide, int(area.width()) + 1)
     painter.drawText(area, align, fitted)
 
 

@@ -155,10 +155,7 @@ class WorstViews(QWidget):
                     0, 0, -painter.fontMetrics().horizontalAdvance(score) - 6, 0
                 )
                 # The ends of views' names are what tells them apart.
-                name = painter.fontMetrics().elidedText(
-                    name, Qt.TextElideMode.ElideLeft, int(room.width())
-                )
-                theme.draw_text(painter, room, name, theme.MUTED)
+                theme.draw_text(painter, room, name, theme.MUTED, elide=Qt.TextElideMode.ElideLeft)
                 theme.draw_text(painter, caption, score, theme.TEXT, theme.RIGHT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -210,12 +210,12 @@ class Comparison:
     def home(self) -> int:
         return 0 if self.grid is None else self.grid.home
 
-    def view_label(self, view: int) -> str:
+    def view_label(self, view: int, place: str = "row {}, column {}") -> str:
         """A view's name or, where that is too long to read, its place on the grid."""
         name = self.view_names[view]
         if self.grid is None or len(name) <= 16:
             return name
-        return "row {}, column {}".format(*divmod(view, self.grid.cols))
+        return place.format(*divmod(view, self.grid.cols))
 
     @cached_property
     def cameras(self) -> tuple[Camera, ...]:

@@ -149,7 +149,7 @@ class WorstViews(QWidget):
                     name = f"Place {rank + 1}"
                     score = "not seen" if view.unseen > 0.5 else metric.scale.format(view.value)
                 else:
-                    name = comparison.view_label(view)
+                    name = comparison.view_label(view, "r{} c{}")
                     score = metric.scale.format(sheet.of(test, metric)[view])
                 room = caption.adjusted(
                     0, 0, -painter.fontMetrics().horizontalAdvance(score) - 6, 0
